@@ -10,8 +10,8 @@ import dendril
 from tests.kernels.support import run_python
 
 ROWS = [
-    ["errors", "_typing"],
-    ["_validation", "_state"],
+    ["errors", "_typing", "_text"],
+    ["_validation", "_state", "_estimators"],
     ["kernels"],
     ["algebra"],
     ["dendrites"],

@@ -1,6 +1,8 @@
 """Checks of dtype, shape and NaN, written once."""
 
+import math
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,13 +10,20 @@ from numpy.typing import ArrayLike
 from dendril._typing import Array
 from dendril.errors import InputError
 
+_FEW = 1 << 15
+
+
+def as_array(values: Any) -> Array:
+    """`numpy.asarray`, without the 50 µs that pandas adds to it."""
+    return values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
+
 
 def real_array(values: ArrayLike, name: str) -> Array:
     """`values` as an array of integers, float32 or float64. Masked entries become NaN."""
     if type(values) is np.ndarray and values.dtype.char in "fdlihBH" and values.dtype.isnative:
         return values
     try:
-        array = np.asarray(values)
+        array = as_array(values)
     except ValueError as error:
         raise InputError(f"{name} is not a rectangular array of numbers") from error
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
@@ -23,7 +32,7 @@ def real_array(values: ArrayLike, name: str) -> Array:
         array = array.astype(np.uint8)
     if array.dtype.kind == "f" and array.dtype.itemsize == 2:
         array = array.astype(np.float32)
-    if np.any(getattr(values, "_mask", False)):
+    if isinstance(values, np.ndarray) and np.any(getattr(values, "_mask", False)):
         array = np.where(np.ma.getmask(values), np.float32(np.nan), array)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
@@ -50,18 +59,20 @@ def refuse_where(faulty: Array, array: Array, name: str) -> None:
         raise InputError(f"{name} holds {value} at [{', '.join(map(str, position))}]")
 
 
+def is_finite(array: Array) -> bool:
+    """Whether no entry is NaN or infinite."""
+    if array.dtype.kind != "f":
+        return True
+    if array.size > _FEW and math.isfinite(np.einsum(array, range(array.ndim), ())):
+        return True  # the sum takes one quick sweep, but may overflow
+    return np.count_nonzero(np.isfinite(array)) == array.size
+
+
 def refuse_nonfinite(array: Array, name: str) -> None:
-    if array.dtype.kind == "f":
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isfinite(np.einsum(array, range(array.ndim), ())):  # one quick sweep
-                refuse_where(~np.isfinite(array), array, name)
+    if not is_finite(array):
+        refuse_where(~np.isfinite(array), array, name)
 
 
 def one_of(value: str, choices: Collection[str], name: str) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-
-
-def has_columns(X: object, names: Array) -> bool:
-    """Whether a data frame's columns are these. scikit-learn takes a millisecond to tell."""
-    return np.array_equal(np.asarray(getattr(X, "columns", ()), object), names)

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, Unpack
 
+from dendril._text import plain
 from dendril.io.folder import staged
 from dendril.io.gdal import refuse_non_utf8
 from dendril.io.libraries import write_endmembers
@@ -12,7 +13,6 @@ from dendril.io.maps import map_writer
 from dendril.plots.report import report_html
 from dendril.scenes.fitting import Job, Options
 from dendril.scenes.mapping import Overview, mapped
-from dendril.scenes.notes import plain
 from dendril.scenes.results import Findings
 from dendril.unmixing.extraction import Count
 

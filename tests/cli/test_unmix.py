@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from dendril._text import plain
 from dendril.cli import printing
 from dendril.io.gdal import open_quietly
 from dendril.io.libraries import write_endmembers
 from dendril.outputs import FILES
-from dendril.scenes.notes import plain
 from tests.cli.support import LIBRARY, NAMES, SHOWN, VALUES, held, strict_json, write_scene
 from tests.io.cubes import write_tiff
 

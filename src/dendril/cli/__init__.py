@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from dendril import __version__
+from dendril._text import plain
 from dendril.errors import DendrilError
 
 # Each is imported only when it is run, so that --help is quick.
@@ -49,9 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         command = " ".join(["dendril", *(error.command_chain or ())])
-        return _fail(_plain(f"{' '.join(str(error).split())} See {command} --help."), 2)
+        return _fail(plain(f"{' '.join(str(error).split())} See {command} --help."), 2)
     except DendrilError as error:
-        return _fail(_plain(str(error)), 1)
+        return _fail(plain(str(error)), 1)
     except MemoryError:
         return _fail("there is not enough memory; use fewer threads with DENDRIL_NUM_THREADS", 1)
     except KeyboardInterrupt:
@@ -74,7 +75,7 @@ def run() -> None:
     except OSError as error:
         _discard(1)  # or Python's own flush at exit would complain again
         is_quiet = isinstance(error, BrokenPipeError)  # as after `| head`
-        status = 1 if is_quiet else _fail(_plain(str(error)), 1)
+        status = 1 if is_quiet else _fail(plain(str(error)), 1)
     sys.exit(status)
 
 
@@ -84,12 +85,6 @@ def _terminate(*_: object) -> None:
 
 def _discard(descriptor: int) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-
-
-def _plain(text: str) -> str:
-    from dendril.scenes.notes import plain  # it brings NumPy, which --help does without
-
-    return plain(text)
 
 
 def _fail(message: str, status: int) -> int:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from dendril._text import plain
 from dendril._typing import Array
 from dendril.cli.options import AsJson, Axes, Variable
 from dendril.cli.printing import print_table
 from dendril.io.cube import Cube
 from dendril.io.opening import open_cube
 from dendril.scenes.narrowing import band_ranges
-from dendril.scenes.notes import plain
 
 
 def info(

@@ -9,6 +9,7 @@ from typing import Annotated
 import numpy as np
 from cyclopts import Parameter
 
+from dendril._text import plain
 from dendril._typing import Array
 from dendril.cli.options import AsJson, OverwriteFile
 from dendril.cli.printing import remark
@@ -19,7 +20,6 @@ from dendril.io import columns, records
 from dendril.io.atomic import refuse_replacing, replacing
 from dendril.io.models import read_model
 from dendril.io.tables import table_text, write_table
-from dendril.scenes.notes import plain
 
 
 def predict(

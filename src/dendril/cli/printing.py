@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from dendril.scenes.notes import plain
+from dendril._text import plain
 
 _QUIET_SECONDS = 5  # between lines in a log
 

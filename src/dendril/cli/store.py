@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 from cyclopts import Parameter
 
+from dendril._text import plain
 from dendril.cli.options import AsJson, OverwriteFile
 from dendril.errors import InputError
 from dendril.io import patterns
@@ -16,7 +17,6 @@ from dendril.io.images import Form
 from dendril.io.models import write_model
 from dendril.memories.dendritic import DendriticMemory
 from dendril.memories.index import ConflictError
-from dendril.scenes.notes import plain
 
 
 def store(

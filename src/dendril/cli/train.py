@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from cyclopts import Parameter, validators
 
+from dendril._text import plain, short
 from dendril.cli.options import AsJson, OverwriteFile
 from dendril.cli.printing import print_table
 from dendril.dendrites.base import LatticeClassifier
@@ -16,7 +17,6 @@ from dendril.dendrites.validation import Validation, cross_validated
 from dendril.io.atomic import refuse_replacing
 from dendril.io.models import write_model
 from dendril.io.records import training_data
-from dendril.scenes.notes import plain, short
 
 _MOST_RULE_LINES, _MOST_CLASSES_SHOWN = 150, 30
 

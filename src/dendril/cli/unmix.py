@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from dendril._text import plain, short
 from dendril.cli.options import AsJson, Axes, Overwrite, Variable
 from dendril.cli.printing import print_table, progress
 from dendril.outputs import unmix_to_folder
-from dendril.scenes.notes import headline, notes, plain, short
+from dendril.scenes.notes import headline, notes
 from dendril.unmixing.mixtures import Constraint
 
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from dendril._estimators import check_columns, refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import has_columns, real_array, refuse_where
+from dendril._validation import real_array, refuse_where
 from dendril.dendrites.features import Features, unseen
 from dendril.dendrites.values import is_missing
 from dendril.errors import InputError
@@ -110,9 +110,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _rows(self, X: ArrayLike) -> Array:
         """The features, as float32 or float64 with any strides."""
         self._refuse_unfitted()
-        names = getattr(self, "feature_names_in_", None)
-        if hasattr(X, "columns") and names is not None and not has_columns(X, names):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X)
         cells = self._cells(X)
         if cells.shape[1] != self.n_features_in_:
             raise InputError(
@@ -136,8 +134,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
         state.expect("inputs", len(self._features.sources))
 
     def _refuse_unfitted(self) -> None:
-        if not hasattr(self, "classes_"):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        refuse_unfitted(self, "classes_")
 
     def _column_names(self) -> list[str]:
         names = getattr(self, "feature_names_in_", None)

@@ -80,9 +80,10 @@ def call_on_threads(count: int, function: Callable[..., Result], *arguments: Any
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[function(item) for item in items]`, shared between the caller and the pool."""
+    items = list(items)
+    if len(items) < 2 or (threads := min(len(items), thread_count())) < 2:
+        return [function(item) for item in items]
     waiting = deque(enumerate(items))
-    if len(waiting) < 2 or (threads := min(len(waiting), thread_count())) < 2:
-        return [function(item) for _, item in waiting]
     results: list[Any] = [None] * len(waiting)
 
     def work() -> None:
@@ -118,7 +119,9 @@ def spans(length: int, step: int) -> list[slice]:
 
 def shares(length: int, most: int) -> list[slice]:
     """A span for each thread, where the work is worth at most that many."""
-    return spans(length, -(-length // max(1, min(most, thread_count()))) or 1)
+    if most < 2:  # asking for the thread count outlasts a small call
+        return [slice(0, length)] if length else []
+    return spans(length, -(-length // min(most, thread_count())) or 1)
 
 
 @functools.cache

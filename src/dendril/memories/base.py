@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
+from dendril._estimators import check_columns
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import has_columns, real_array, refuse_nonfinite
+from dendril._validation import real_array, refuse_nonfinite
 from dendril.errors import InputError
 from dendril.memories.rows import Rows
 
@@ -101,8 +102,7 @@ class Memory(BaseEstimator):
         names, is_series = getattr(self, "feature_names_in_", None), hasattr(X, "to_frame")
         if is_series and names is not None and isinstance(X.index[0], str):
             return self._probes(X.to_frame().T)[0], ()
-        if hasattr(X, "columns") and names is not None and not has_columns(X, names):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X)
         probes = _numbers(X, "X", ensure_2d=False, ensure_min_samples=0)
         for core in shape, (features,):
             if probes.shape[-len(core) :] == core:

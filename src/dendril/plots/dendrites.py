@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dendril._text import plain
 from dendril._typing import Array
 from dendril._validation import finite_matrix
 from dendril.dendrites import Fibre, Neuron
@@ -13,7 +14,6 @@ from dendril.dendrites.neuron import refuse_non_neurons
 from dendril.errors import InputError
 from dendril.plots.figures import axes_or_new
 from dendril.plots.style import material_colour
-from dendril.scenes.notes import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

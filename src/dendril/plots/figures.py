@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from dendril._text import plain
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.plots import style
-from dendril.scenes.notes import plain
 from dendril.scenes.results import Findings, Unmixing
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dendril._text import plain, short
 from dendril._typing import Array
 from dendril._validation import finite_matrix
 from dendril.algebra import max_product, min_memory
 from dendril.errors import InputError
 from dendril.plots import style
 from dendril.plots.figures import axes_or_new
-from dendril.scenes.notes import plain, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,11 +6,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from dendril._text import short
 from dendril.kernels.threads import parallel_map
 from dendril.plots import style
 from dendril.plots.charts import Chart, Line
 from dendril.plots.images import colour_image, ramp_image
-from dendril.scenes.notes import headline, notes, short
+from dendril.scenes.notes import headline, notes
 from dendril.scenes.results import Findings
 
 _GREY, _INK = "#8a8f98", "#1d232b"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from dendril import __version__
+from dendril._text import plain
 from dendril._typing import Array
 from dendril.io.bands import Bands
 from dendril.scenes.fitting import Fit
 from dendril.scenes.mapping import Overview
 from dendril.scenes.naming import Match
 from dendril.scenes.narrowing import band_ranges
-from dendril.scenes.notes import plain
 
 
 @dataclass(frozen=True, eq=False, repr=False)
