@@ -8,9 +8,19 @@ from pickle import UnpicklingError
 from typing import Any
 
 from numba import from_dtype, njit, types
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from dendril._typing import DType
 from dendril.kernels.loading import Kernel
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own first imports all that it can compile, which a finished kernel does not need."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 @functools.cache
@@ -32,7 +42,7 @@ def compile_kernel(function: Kernel, variant: tuple[object, ...], *arguments: An
     jit = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     kernel = jit(function)
     with suppress(RuntimeError):  # no cache folder is writable
-        kernel.enable_caching()
+        kernel._cache = _QuickCache(function)
     try:
         kernel.compile(arguments)
     except (OSError, EOFError, UnpicklingError):  # a full disk, or a cache file cut short
