@@ -3,7 +3,17 @@ import pickle
 import numpy as np
 import pytest
 
-from dendril.dendrites import Dendrite, Fibre, Layer, Network, Neuron, Synapse, box, l1_ball
+from dendril.dendrites import (
+    Dendrite,
+    Fibre,
+    Layer,
+    Network,
+    Neuron,
+    Synapse,
+    box,
+    halfspace,
+    l1_ball,
+)
 from dendril.errors import InputError
 from dendril.kernels.threads import thread_limit
 from tests.kernels.support import LAYOUTS, ROUTES, forced, run_python
@@ -86,6 +96,34 @@ def test_layout_threads_and_batches_change_no_bit():
     assert np.array_equal(layer.potentials(X[77]), expected[77])
     assert np.array_equal(layer.potentials(X.reshape(40, 50, 9)), expected.reshape(40, 50, 30))
     assert np.array_equal(pickle.loads(pickle.dumps(layer)).potentials(X), expected)
+
+
+def test_numpy_and_the_kernel_give_the_same_bits():
+    rng = np.random.default_rng(3)
+    neurons = [l1_ball(rng.normal(size=9), 3, rng.random(9)), halfspace(rng.normal(size=9))]
+    X = rng.choice([*rng.normal(size=99), np.inf, -np.inf, np.nan], (50, 9))
+    results = []
+    for route in ROUTES:
+        with forced(route):
+            results.append(Layer(neurons, skips_missing=True).potentials(X).tobytes())
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_nan_is_found_in_every_row_and_in_unwired_columns(route):
+    neuron = lone(Fibre(1))
+    for row, column in np.ndindex(19, 3):
+        X = np.zeros((19, max(2, column + 1)))
+        X[row, column] = np.nan
+        with forced(route), pytest.raises(InputError, match=rf"NaN at \[{row}, {column}\]"):
+            neuron(X)
+
+
+def test_a_chain_of_own_activations_may_pass_the_recursion_limit():
+    neuron = lone(Fibre(0))
+    for _ in range(1100):
+        neuron = lone(Fibre(neuron, 1), activation=np.abs)
+    assert neuron([[-1], [1]]).tolist() == [1100, 1101]
 
 
 def test_narrow_integers_never_wrap():

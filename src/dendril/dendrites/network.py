@@ -31,11 +31,11 @@ class Layer:
         self._width, self._is_width_fixed = common_width(self.neurons)
 
     def __call__(self, X: ArrayLike) -> Array:
-        return self._circuit.run(X, "outputs")
+        return self._circuit.outputs(X)
 
     def potentials(self, X: ArrayLike) -> Array:
         """τ for each neuron, before its activation."""
-        return self._circuit.run(X, "potentials")
+        return self._circuit.potentials(X)
 
     def winners(self, X: ArrayLike) -> Array:
         """The first neuron with the greatest potential."""

@@ -38,7 +38,7 @@ class Neuron:
         self.dendrites = tuple(map(_checked_dendrite, dendrites))
         self.response, self.activation = _checked_response(response), activation
         if not callable(activation):
-            one_of(activation, tuple(ACTIVATIONS), "activation")
+            one_of(activation, ACTIVATIONS, "activation")
         sources = dict.fromkeys(fibre.source for fibre in self.fibres)
         self.interneurons = [source for source in sources if isinstance(source, Neuron)]
         self._depth: int = 1 + max((neuron._depth for neuron in self.interneurons), default=0)
@@ -50,11 +50,11 @@ class Neuron:
         self.n_inputs: int | None = width if is_fixed else n_inputs
 
     def __call__(self, X: ArrayLike) -> Array:
-        return self._circuit.run(X, "outputs")[..., 0][()]
+        return self._circuit.outputs(X)[..., 0][()]
 
     def potential(self, X: ArrayLike) -> Array:
         """τ, what the cell body receives (eq. 7)."""
-        return self._circuit.run(X, "potentials")[..., 0][()]
+        return self._circuit.potentials(X)[..., 0][()]
 
     def accepts(self, X: ArrayLike) -> Array:
         """Whether τ ≥ 0, whatever the activation."""
@@ -62,7 +62,7 @@ class Neuron:
 
     def dendrite_values(self, X: ArrayLike) -> Array:
         """τ_k for each dendrite k (eq. 6), along the last axis."""
-        return self._circuit.run(X, "dendrite_values")
+        return self._circuit.dendrite_values(X)
 
     @property
     def fibres(self) -> list[Fibre]:

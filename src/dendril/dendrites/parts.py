@@ -1,9 +1,8 @@
 """What a neuron is made of. The `Neuron` that takes these parts checks them."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
-
-import numpy as np
 
 from dendril._typing import Array
 
@@ -13,15 +12,9 @@ if TYPE_CHECKING:
 Activation: TypeAlias = Callable[[Array], Array]
 
 
-def _step(potentials: Array) -> Array:
-    return (potentials >= 0).astype(float)
-
-
-def _lattice(potentials: Array) -> Array:
-    return np.where(potentials >= 0, 0, -np.inf)  # eq. 11
-
-
-ACTIVATIONS: dict[str, Activation] = {"step": _step, "lattice": _lattice, "identity": np.asarray}
+# The outputs where τ ≥ 0 and elsewhere. "lattice" is eq. 11.
+STEPS = {"step": (1.0, 0.0), "lattice": (0.0, -math.inf)}
+ACTIVATIONS = (*STEPS, "identity")
 
 
 class Fibre(NamedTuple):

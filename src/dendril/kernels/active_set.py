@@ -1,37 +1,18 @@
 """Exact non-negative least squares for many pixels in lockstep, one pixel in each lane.
 
-The one source runs two ways, with the same bits. Under NumPy a value is a row of lanes; compiled
-(see `compiled.lanes`) it is a vector register. So nothing here branches on a single lane.
+It runs under NumPy or compiled, as `lanes` describes.
 
 It minimises a'Ga/2 - c'a + (sum(a) - 1)² / (2 slack) over a >= 0. Each round solves for the free
 variables. The first rounds then exchange every variable that is on the wrong side (block principal
 pivoting), which is quick but can cycle. Later rounds take Lawson and Hanson's descending steps.
 """
 
-from typing import Any, TypeAlias
-
-import numpy as np
-
 from dendril._typing import Array
-
-Lanes: TypeAlias = Any  # one float or bool for each pixel
-Rows: TypeAlias = Any  # an array of Lanes
+from dendril.kernels.lanes import Lanes, Rows, any_lane, rows_from, where
 
 _GREEDY_ROUNDS = 12
 _DEPENDENT = 1e-14  # a pivot this small, relative to its diagonal, marks a redundant variable
 _ROUNDING = 2e-15  # the noise in a gradient, relative to its terms
-
-
-def where(mask: Lanes, chosen: Lanes, otherwise: Lanes) -> Lanes:
-    return np.where(mask, chosen, otherwise)
-
-
-def any_lane(mask: Lanes) -> bool:
-    return bool(mask.any())
-
-
-def rows_from(rows: Rows, first: int) -> Rows:
-    return rows[first:]
 
 
 def scratch_rows(count: int) -> int:

@@ -1,4 +1,4 @@
-"""A Numba type for a vector of float64, so that `active_set` compiles to explicit vectors."""
+"""A Numba type for a vector of float64, so that loops over `lanes` compile to vectors."""
 
 import operator
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from numba import types
 from numba.core.typing.templates import ConcreteTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
-from dendril.kernels import active_set
+from dendril.kernels import lanes
 from dendril.kernels.compiled.target import target
 from dendril.kernels.compiled.vectors import Value, Vectors
 
@@ -32,8 +32,13 @@ _FLOATS, _BOOLS = _LaneType("float64", ir.DoubleType()), _LaneType("bool", ir.In
 _ROWS = types.CPointer(_FLOATS)
 
 
-def as_rows(address: int) -> active_set.Rows:
+def as_rows(address: Any) -> lanes.Rows:
     """Compiled code only: the memory at an address that is aligned to a whole row."""
+    raise NotImplementedError
+
+
+def gather(address: Any, stride: int) -> lanes.Lanes:
+    """Compiled code only: a number for each lane, `stride` bytes apart."""
     raise NotImplementedError
 
 
@@ -59,6 +64,10 @@ def _any_lane(builder: Any, mask: Value) -> Value:
     return Vectors(builder, "float64", LANES).any(mask)
 
 
+def _gather(builder: Any, address: Value, stride: Value) -> Value:
+    return Vectors(builder, "float64", LANES).gather(address, stride)
+
+
 def _comparison(symbol: str) -> Callable[..., Value]:
     return lambda builder, x, y: builder.fcmp_ordered(symbol, x, y)
 
@@ -77,7 +86,10 @@ _define(operator.and_, _Builder.and_, _BOOLS, (_BOOLS, _BOOLS))
 _define(operator.or_, _Builder.or_, _BOOLS, (_BOOLS, _BOOLS))
 _define(operator.invert, _Builder.not_, _BOOLS, (_BOOLS,))
 _define(abs, _absolute, _FLOATS, (_FLOATS,))
-_define(active_set.where, _Builder.select, _FLOATS, (_BOOLS, _FLOATS, _FLOATS))
-_define(active_set.any_lane, _any_lane, types.boolean, (_BOOLS,))
-_define(active_set.rows_from, lambda b, rows, at: b.gep(rows, [at]), _ROWS, (_ROWS, types.intp))
+_define(lanes.where, _Builder.select, _FLOATS, (_BOOLS, _FLOATS, _FLOATS))
+_define(lanes.any_lane, _any_lane, types.boolean, (_BOOLS,))
+_define(lanes.rows_from, lambda b, rows, at: b.gep(rows, [at]), _ROWS, (_ROWS, types.intp))
 _define(as_rows, lambda b, at: b.inttoptr(at, _FLOATS.vector.as_pointer()), _ROWS, (types.int64,))
+_define(operator.ne, lambda b, x, y: b.fcmp_unordered("!=", x, y), _BOOLS, *_PAIRS)
+_define(lanes.spread, lambda _, vector: vector, _FLOATS, (types.float64,))
+_define(gather, _gather, _FLOATS, (types.int64, types.int64))

@@ -7,11 +7,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from dendril._typing import Array, DType
-from dendril.kernels.active_set import rows_from
 from dendril.kernels.aligned import aligned_zeros
 from dendril.kernels.compiled.cache import array_type, compile_kernel
 from dendril.kernels.compiled.lanes import LANES, as_rows
 from dendril.kernels.compiled.vectors import Value, Vectors
+from dendril.kernels.lanes import rows_from
 from dendril.kernels.loading import Kernel
 
 _FLOAT = np.dtype(np.float64)
@@ -37,7 +37,7 @@ def _project(
 ) -> None:
     (pixels, bands), count = spectra.shape, coordinates.shape[1]
     source, (stride, band_stride) = np.int64(spectra.ctypes.data), spectra.strides
-    start, out = np.int64(panels.ctypes.data), as_rows(np.int64(sums.ctypes.data))  # type: ignore[arg-type]
+    start, out = np.int64(panels.ctypes.data), as_rows(np.int64(sums.ctypes.data))
     for first in range(0, pixels, len(panels) * LANES):
         groups = min(len(panels), -((first - pixels) // LANES))
         for band in range(bands):
@@ -47,7 +47,7 @@ def _project(
                 _copy_lanes(spectra, source + pixel * stride + band * band_stride, stride, place)
 
         for group in range(groups):
-            panel, zero = rows_from(as_rows(start), group * bands), out[len(sums) - 1]  # type: ignore[arg-type]
+            panel, zero = rows_from(as_rows(start), group * bands), out[len(sums) - 1]
             squares = zero
             for band in range(bands):
                 squares = squares + panel[band] * panel[band]

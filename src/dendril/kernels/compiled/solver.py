@@ -9,6 +9,7 @@ from dendril.kernels import active_set
 from dendril.kernels.aligned import aligned_zeros
 from dendril.kernels.compiled.cache import array_type, compile_kernel
 from dendril.kernels.compiled.lanes import LANES, as_rows
+from dendril.kernels.lanes import rows_from
 from dendril.kernels.loading import Kernel
 
 _FLOAT = np.dtype(np.float64)
@@ -19,8 +20,8 @@ for _function in (active_set.solve, active_set._solve_free, active_set._reach):
 
 def _solve_all(gram: Array, slack: float, targets: Array, solutions: Array, rows: Array) -> None:
     pixels, count = targets.shape
-    target = as_rows(np.int64(rows.ctypes.data))  # type: ignore[arg-type]
-    solution, scratch = active_set.rows_from(target, count), active_set.rows_from(target, 2 * count)
+    target = as_rows(np.int64(rows.ctypes.data))
+    solution, scratch = rows_from(target, count), rows_from(target, 2 * count)
     for first in range(0, pixels, LANES):
         for lane in range(LANES):
             pixel = min(first + lane, pixels - 1)
