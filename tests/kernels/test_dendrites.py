@@ -4,6 +4,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, logsumexp
 
 from dendril.kernels.dendrites import Dendrites, Schedule, class_scores, cluster_centres, train
+from dendril.kernels.flattening import flatten
 from tests.kernels.support import ROUTES, forced
 
 
@@ -26,6 +27,18 @@ def test_class_scores(route):
             scores[label] = max(scores[label], bias - cost)
     with forced(route):
         np.testing.assert_allclose(class_scores(Z, dendrites, 3), expected, atol=1e-5)
+
+
+def test_flattening_is_linear_then_a_fourth_root_then_level_by_either_route():
+    deviations = np.array([0.5, -1, 16, -81, 1e4, -1e300, np.inf, np.nan])
+    expected = np.array([0.5, -1, 5, -9, 37, -37, 37, 28]) / 4
+    X = np.r_[np.tile(3 + 2 * deviations, (13, 1)).T, np.random.default_rng(0).normal(size=(9, 13))]
+    results = []
+    for route in ROUTES:
+        with forced(route):
+            results.append(flatten(X, *(np.full(13, each) for each in (3.0, 2.0, 4.0, 7.0))))
+    assert np.array_equal(results[0][:8].T, np.tile(expected, (13, 1)))
+    assert np.array_equal(*results)
 
 
 def test_adams_first_step_goes_against_the_gradient():

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from dendril._estimators import check_columns, refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import real_array, refuse_where
+from dendril._validation import as_array, is_finite, real_array, refuse_where
 from dendril.dendrites.features import Features, unseen
 from dendril.dendrites.values import is_missing
 from dendril.errors import InputError
@@ -97,18 +97,20 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _more(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         """As `_start`, for later rows of known classes."""
-        rows = self._rows(X)
-        for cells, values, name in zip(
-            self._cells(X).T, self.categories_, self._column_names(), strict=True
-        ):
-            if values and (new := unseen(cells, values)):
+        cells = self._known_cells(X)
+        for column, values in enumerate(self._features.categories):
+            if values and (new := unseen(cells[:, column], values)):
+                name = self._column_names()[column]
                 raise InputError(
                     f"column {name!r} has the new value {new[0]!r}; fit all rows again"
                 )
-        return rows, self._codes(_labels(y), len(rows))
+        return self._encoded(cells), self._codes(_labels(y), len(cells))
 
     def _rows(self, X: ArrayLike) -> Array:
         """The features, as float32 or float64 with any strides."""
+        return self._encoded(self._known_cells(X))
+
+    def _known_cells(self, X: ArrayLike) -> Array:
         self._refuse_unfitted()
         check_columns(self, X)
         cells = self._cells(X)
@@ -117,7 +119,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
                 f"X has {cells.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return self._encoded(cells)
+        return cells
 
     def _feature_names(self) -> list[str]:
         self._refuse_unfitted()
@@ -143,7 +145,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _cells(self, X: Any) -> Array:
         """A matrix of numbers, or of objects."""
         if hasattr(X, "columns"):
-            X = np.asarray(X)
+            X = as_array(X)
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             return X
         if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask
@@ -160,9 +162,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
             cells = self._features.encoded(cells, self._column_names())
         if cells.dtype not in (np.float32, np.float64):
             return cells.astype(np.result_type(cells, np.float32))
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isfinite(np.einsum("ij->", cells)):
-                refuse_where(np.isinf(cells), cells, "X")
+        if not is_finite(cells):
+            refuse_where(np.isinf(cells), cells, "X")
         return cells
 
     def _codes(self, labels: Array, rows: int) -> Array:

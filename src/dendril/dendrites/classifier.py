@@ -19,10 +19,11 @@ from dendril.dendrites.network import Network
 from dendril.dendrites.scaling import Scaling
 from dendril.dendrites.training import Kind, Setting, Trainer, best_spike, spike_counts
 from dendril.dendrites.tuning import Trial, Tuner, probabilities
+from dendril.dendrites.validation import by_class
 from dendril.dendrites.wording import Wording
 from dendril.errors import InputError
 from dendril.kernels.dendrites import STRIP, Dendrites, class_scores
-from dendril.kernels.threads import parallel_map, spans, thread_count
+from dendril.kernels.threads import parallel_map, shares, spans
 
 _BLOCK_VALUES, _THREAD_WORK = 1 << 16, 1 << 22
 _CENSUS = 20_000  # rows on which dendrites show that they are needed
@@ -181,7 +182,7 @@ class DendriticClassifier(LatticeClassifier):
         parallel_map(lambda at: np.copyto(inputs[at, :width], self._scaling(X[at])), _blocks(X, 1))
 
         shuffled = rng.permutation(len(X))
-        rows = shuffled[np.argsort(labels[shuffled], kind="stable")]
+        rows = by_class(shuffled, labels)
         uneven = weights if weights.min() < 1 else None
         trainer = Trainer(inputs, width, labels, classes, uneven)
         kind = None if self.dendrites == "auto" else self.dendrites
@@ -219,7 +220,8 @@ class DendriticClassifier(LatticeClassifier):
         def score(at: slice) -> Array:
             return finish(class_scores(self._scaling(rows[at]), self._dendrites, classes))
 
-        return np.concatenate(parallel_map(score, _blocks(rows, len(self._dendrites.biases))))
+        parts = parallel_map(score, _blocks(rows, len(self._dendrites.biases)))
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
     def _contest(self, rows: Array) -> list[Array]:
         parts = parallel_map(
@@ -269,5 +271,7 @@ def _count(value: Any, name: str) -> int:
 
 def _blocks(X: Array, dendrites: int) -> list[slice]:
     """Each stays in cache, and every thread gets one if the work is worth sharing."""
-    shares = min(thread_count(), 1 + X.size * dendrites // _THREAD_WORK)
-    return spans(len(X), min(max(_BLOCK_VALUES // X.shape[1], 256), -(-len(X) // shares)))
+    step = max(_BLOCK_VALUES // X.shape[1], 256)
+    if len(X) <= step:
+        return shares(len(X), 1 + X.size * dendrites // _THREAD_WORK)
+    return spans(len(X), step)

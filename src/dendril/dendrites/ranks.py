@@ -52,8 +52,9 @@ class Ranks(NamedTuple):
         return self._mapped(X, self.levels, self.knots)
 
     def _mapped(self, X: Array, sources: Array, targets: Array) -> Array:
-        if len(self.features):
-            X = X.astype(float)
+        if not len(self.features):
+            return X
+        X = X.astype(float)
         for feature, source, target in zip(self.features, sources, targets, strict=True):
             X[..., feature] = np.interp(X[..., feature], source, target)
         return X

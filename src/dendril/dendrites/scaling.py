@@ -8,13 +8,13 @@ from dendril._state import State
 from dendril._typing import Array
 from dendril.dendrites.ranks import Ranks
 from dendril.errors import InputError
+from dendril.kernels.flattening import LINEAR, flatten
 
 MARK = 2.0  # the extra input, where its feature is missing
 
-_LINEAR = 1.0  # usual deviations from the median
 _LEAST_SPREAD = 0.5  # or a feature that is nearly constant would be blown up
 _SAMPLED_VALUES = 1 << 20
-_USUAL, _FARTHEST = 6, 1e4  # the last, in deviations, is where the scale turns level
+_USUAL = 6
 
 
 class Scaling(NamedTuple):
@@ -66,25 +66,17 @@ class Scaling(NamedTuple):
         units[self.ranks.features] *= self.ranks.units
         return units
 
-    @np.errstate(over="ignore")
     def __call__(self, X: Array) -> Array:
         """The inputs of the dendrites, as float32."""
-        steps = np.subtract(self.ranks(X), self.medians, dtype=float, order="C")
-        steps = np.divide(steps, self.deviations, out=steps).astype(np.float32)
-        is_missing = np.isnan(steps)
-        inputs = steps.clip(-_LINEAR, _LINEAR)
-        beyond = np.minimum(np.abs(steps - inputs) + 1, _FARTHEST)
-        inputs += np.copysign(4 * (np.sqrt(np.sqrt(beyond)) - 1), steps)
-        inputs /= self.spreads.astype(np.float32)
-        np.copyto(inputs, self.means, where=is_missing)
+        inputs = flatten(self.ranks(X), self.medians, self.deviations, self.spreads, self.means)
         if not len(self.marked):
             return inputs
-        return np.hstack([inputs, MARK * is_missing[:, self.marked].astype(np.float32)])
+        return np.hstack([inputs, MARK * np.isnan(X[:, self.marked]).astype(np.float32)])
 
     def inverse(self, inputs: Array) -> Array:
         """The features that give these inputs, without the marks."""
         steps = inputs[..., : len(self.medians)] * self.spreads
-        inner = steps.clip(-_LINEAR, _LINEAR)
+        inner = steps.clip(-LINEAR, LINEAR)
         beyond = (np.abs(steps - inner) / 4 + 1) ** 4 - 1
         steps = inner + np.copysign(beyond, steps)
         return self.ranks.inverse(self.medians + self.deviations * steps)

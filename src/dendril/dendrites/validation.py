@@ -27,6 +27,11 @@ class Validation(NamedTuple):
         return float(self.confusion.sum(axis=1).max() / self.confusion.sum())
 
 
+def by_class(rows: Array, labels: Array) -> Array:
+    """The rows in the order of their labels, so that dealing them out gives stratified folds."""
+    return rows[np.argsort(labels[rows], kind="stable")]
+
+
 def cross_validated(model: Any, X: Array, labels: Array, seed: int) -> Validation:
     """Stratified, however rare a class is. The classes are in sorted order.
 
@@ -35,7 +40,7 @@ def cross_validated(model: Any, X: Array, labels: Array, seed: int) -> Validatio
     X = model._rows(X)
     classes, codes = np.unique(labels, return_inverse=True)
     shuffled = np.random.default_rng(seed).permutation(len(codes))
-    rows, folds = shuffled[np.argsort(codes[shuffled], kind="stable")], min(_FOLDS, len(codes))
+    rows, folds = by_class(shuffled, codes), min(_FOLDS, len(codes))
 
     def confusion(fold: int) -> Array:
         fit, test = np.sort(np.delete(rows, np.s_[fold::folds])), rows[fold::folds]

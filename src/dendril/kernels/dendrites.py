@@ -13,6 +13,7 @@ from dendril.kernels.loading import lazy_kernel
 
 BATCH = 64  # rows at a time, one in each lane
 STRIP = 8  # features at a time; in training, rows are padded with zeros to a multiple of it
+_RESPONSES = lazy_kernel("responses")
 
 
 class Dendrites(NamedTuple):
@@ -42,9 +43,7 @@ def class_scores(Z: Array, dendrites: Dendrites, count: int) -> Array:
     """(rows, classes), on the calling thread. Z may have more columns than the dendrites use."""
     centres, slopes, biases, classes, is_box = dendrites
     scores = np.empty((len(Z), count), np.float32)
-    if kernel := lazy_kernel("responses").get(
-        (8 * len(Z) * len(biases) + 20_000) * centres.shape[1]
-    ):
+    if kernel := _RESPONSES.get((8 * len(Z) * len(biases) + 20_000) * centres.shape[1]):
         kernel(np.ascontiguousarray(Z), *map(np.ascontiguousarray, dendrites), scores)
         return scores
     sums, largest = (np.tile(biases, (len(Z), 1)) for _ in range(2))

@@ -87,10 +87,11 @@ class Scaling(torch.nn.Module):
     levels: Tensor
 
     def __init__(self, fitted: Any) -> None:
-        from dendril.dendrites.scaling import _FARTHEST, _LINEAR, MARK
+        from dendril.dendrites.scaling import MARK
+        from dendril.kernels.flattening import FARTHEST, LINEAR
 
         super().__init__()
-        self.linear, self.farthest, self.mark = _LINEAR, _FARTHEST, MARK
+        self.linear, self.farthest, self.mark = float(LINEAR), float(FARTHEST), MARK
         for name, values in fitted.state().items():
             self.register_buffer(name, torch.tensor(values))
         self.spreads = self.spreads.float()  # the others keep the digits of raw features
