@@ -1,4 +1,4 @@
-"""The first rows of cyclic designs. SymPy is slow to load, so each function imports its own."""
+"""The first rows of cyclic designs, and the little number theory that they need."""
 
 import itertools
 import math
@@ -8,26 +8,36 @@ import numpy as np
 from dendril._typing import Array
 
 
-def is_paley_prime(v: int) -> bool:
-    from sympy import isprime
+def prime_factors(n: int) -> list[int]:
+    """With repeats. Trial division is enough, since no design needs a number above 3 million."""
+    factor = next((d for d in range(2, math.isqrt(n) + 1) if not n % d), n)
+    return [factor, *prime_factors(n // factor)] if n > 1 else []
 
-    return v % 4 == 3 and isprime(v)
+
+def is_prime(n: int) -> bool:
+    return prime_factors(n) == [n]
+
+
+def is_paley_prime(v: int) -> bool:
+    return v % 4 == 3 and is_prime(v)
 
 
 def smaller_twin(v: int) -> int | None:
     """p, if v is the product of the primes p and p + 2."""
-    from sympy import isprime
-
     p = math.isqrt(v + 1) - 1
-    return p if p * (p + 2) == v and isprime(p) and isprime(p + 2) else None
+    return p if p * (p + 2) == v and is_prime(p) and is_prime(p + 2) else None
 
 
 def plane_order(v: int) -> int | None:
     """q, if v = q² + q + 1 and q is a prime's power."""
-    from sympy import primefactors
-
     q = math.isqrt(v)
-    return q if q * q + q + 1 == v and len(primefactors(q)) == 1 else None
+    return q if q * q + q + 1 == v and len(set(prime_factors(q))) == 1 else None
+
+
+def primitive_root(p: int) -> int:
+    """The least number whose powers modulo the prime p give all but 0."""
+    divisors = _greatest_divisors(p - 1)
+    return next(root for root in range(1, p) if all(pow(root, n, p) != 1 for n in divisors))
 
 
 def quadratic_residues(p: int) -> Array:
@@ -46,10 +56,8 @@ def twin_prime_row(smaller: Array, larger: Array) -> Array:
 
 def singer_row(q: int, dimension: int) -> Array:
     """The powers of a generator of GF(q^dimension) whose trace down to GF(q) is zero."""
-    from sympy import factorint
-
-    ((p, exponent),) = factorint(q).items()
-    step = _generator(p, exponent * dimension)
+    p, *_ = factors = prime_factors(q)
+    step = _generator(p, len(factors) * dimension)
     one = np.eye(len(step), dtype=np.int64)[0]
     frobenius = _orbit(one, _power(step, q, p), len(step), p)
     trace = sum(_power(frobenius, turns, p) for turns in range(dimension))
@@ -59,27 +67,28 @@ def singer_row(q: int, dimension: int) -> Array:
 
 def _generator(p: int, degree: int) -> Array:
     """The matrix that multiplies by x, modulo the first primitive polynomial."""
-    from sympy import ZZ, primefactors
-    from sympy.polys.galoistools import gf_pow_mod
+    order, identity = p**degree - 1, np.eye(degree, dtype=np.int64)
+    exponents = order, *_greatest_divisors(order)
 
-    order = p**degree - 1
-    divisors = [order // factor for factor in primefactors(order)]
-
-    def is_primitive(tail: tuple[int, ...]) -> bool:
-        are_one = (gf_pow_mod([1, 0], n, [1, *tail], p, ZZ) == [1] for n in (order, *divisors))
+    def is_primitive(step: Array) -> bool:
+        are_one = (np.array_equal(_power(step, n, p), identity) for n in exponents)
         return next(are_one) and not any(are_one)
 
-    tail = next(filter(is_primitive, itertools.product(range(p), repeat=degree)))
-    step = np.eye(degree, k=1, dtype=np.int64)
-    step[-1] = -np.array(tail[::-1]) % p
-    return step
+    tails = itertools.product(range(p), repeat=degree)
+    steps = (np.vstack([identity[1:], -np.array(tail[::-1]) % p]) for tail in tails)
+    return next(filter(is_primitive, steps))
+
+
+def _greatest_divisors(n: int) -> list[int]:
+    """Each divisor of n, other than n, divides one of these."""
+    return [n // factor for factor in set(prime_factors(n))]
 
 
 def _power(matrix: Array, exponent: int, p: int) -> Array:
-    result = np.eye(len(matrix), dtype=np.int64)
-    for _ in range(exponent):
-        result = result @ matrix % p
-    return result
+    if not exponent:
+        return np.eye(len(matrix), dtype=np.int64)
+    rest = _power(matrix @ matrix % p, exponent // 2, p)
+    return rest @ matrix % p if exponent % 2 else rest
 
 
 def _orbit(start: Array, step: Array, length: int, p: int) -> Array:

@@ -17,6 +17,7 @@ from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard.arrays import DECODINGS, Decoding, HadamardArray, as_array
 from dendril.hadamard.designs import Design, shortest_design
+from dendril.hadamard.difference_sets import is_prime, primitive_root
 from dendril.hadamard.noise import Channel, as_channel
 from dendril.hadamard.outputs import NONE
 
@@ -129,12 +130,10 @@ class SwitchArray:
     @functools.cached_property
     def _slide_rule(self) -> tuple[Array, Array, "SwitchArray"]:
         """Exponents add modulo v − 1, which is no design's size, so their array holds every sum."""
-        from sympy import isprime, primitive_root
-
-        if not isprime(self.v):
+        if not is_prime(self.v):
             raise InputError(f'logarithms need a prime modulus, and not {self.v}; use "stride"')
         adder = SwitchArray(shortest_design(2 * self.v - 3), self.noise, self.decoding)
-        root = int(primitive_root(self.v))
+        root = primitive_root(self.v)
         powers = np.array([pow(root, exponent, self.v) for exponent in range(adder.v)])
         logarithms = np.zeros(self.v, np.int64)
         logarithms[powers[: self.v - 1]] = np.arange(self.v - 1)
