@@ -14,9 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from dendril.errors import DendrilError, FileError
-
-_PARTIAL = ".dendril-partial-"
+from dendril.errors import FileError
+from dendril.io.writing import PARTIAL, blaming, flush_to_disk, refuse_input
 
 
 @contextmanager
@@ -28,7 +27,7 @@ def staged(
     The last name arrives last and leaves first, so where it is, the others are too. Of two runs
     for one folder, the later one takes over, and the earlier one fails.
     """
-    with _blaming(folder):
+    with blaming(f"the results to {folder}"):
         target = Path(os.path.realpath(folder))
         home = next(filter(os.path.lexists, (target, *target.parents)))
         if not home.is_dir():
@@ -45,8 +44,7 @@ def staged(
             staging.new.mkdir(parents=True)
             yield staging.new
             for name in names:
-                with (staging.new / name).open("r+b") as file:
-                    os.fsync(file.fileno())
+                flush_to_disk(staging.new / name)
             _refuse_replacing(target, names, overwrite, inputs)  # they may have come since
             staging.publish()
         except OSError as error:
@@ -112,7 +110,7 @@ class _Staging(NamedTuple):
 
 
 def _prefix(home: Path, target: Path) -> str:
-    return f"{_PARTIAL}{hashlib.sha256(bytes(target.relative_to(home))).hexdigest()[:12]}-"
+    return f"{PARTIAL}{hashlib.sha256(bytes(target.relative_to(home))).hexdigest()[:12]}-"
 
 
 def _move(names: Sequence[str], source: Path, destination: Path) -> None:
@@ -126,23 +124,8 @@ def _refuse_replacing(
 ) -> None:
     present = [folder / name for name in names if os.path.lexists(folder / name)]
     for path in present:
-        if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
-            raise FileError(f"{path} is an input, and is never replaced; choose another folder")
+        refuse_input(path, inputs)
         if path.is_dir():
             raise FileError(f"{path} is a folder, and is in the way; move it")
     if present and not overwrite:
         raise FileError(f"{present[0]} exists; add --overwrite to replace the earlier results")
-
-
-@contextmanager
-def _blaming(folder: Path) -> Iterator[None]:
-    """A failure to write names the user's folder, and never the hidden one."""
-    try:
-        yield
-    except OSError as error:
-        if isinstance(error, DendrilError) and _PARTIAL not in str(error):
-            raise
-        cause = error.strerror or getattr(error.__cause__, "strerror", None) or error
-        raise FileError(
-            f"cannot write the results to {folder}: {cause}; check its free space and permissions"
-        ) from error
