@@ -6,6 +6,7 @@ import charset_normalizer
 
 from dendril.errors import FileError, InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MOST_GIGABYTES = 2  # a hundred million cells; anything larger was named by mistake
 
 
@@ -20,7 +21,11 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}; check the path") from error
-    decoded = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # With no chunks to judge, the first encoding that fits wins. Judging how tidy the text looks
+    # would garble UTF-8 that holds a minus sign or an emoji.
+    decoded = charset_normalizer.from_bytes(
+        raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if decoded is None:
         raise InputError(f"{path} is not readable text; save it as UTF-8")
     return str(decoded)
