@@ -60,3 +60,13 @@ def test_one_feature_is_one_line():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("count", range(2, 19))
+def test_independence_by_its_definition_for_every_shape_of_grid(count):
+    X = np.random.default_rng(count).normal(size=(count, 40))
+    assert not any(algebra.in_span(np.delete(X, row, 0), X[row]) for row in range(count))
+    assert algebra.is_independent(X)
+    for row in range(count):
+        others = np.delete(X, row, 0)
+        assert not algebra.is_independent(np.insert(others, row, others.max(axis=0), 0))

@@ -48,14 +48,23 @@ def value_range(array: Array) -> tuple[int, int]:
     return _extreme(np.ndarray.argmin, array), _extreme(np.ndarray.argmax, array)
 
 
+def magnitude(array: Array) -> float:
+    low, high = value_range(array)
+    return max(-low, high)
+
+
+@functools.cache
+def rounding_share(*dtypes: DType) -> float:
+    """A bound on the error of a few sums, over the size of their terms. Integers have none."""
+    return 4 * max((float(np.finfo(each).eps) for each in dtypes if each.kind == "f"), default=0)
+
+
 def rounding_error(stored: Array, rows: Array) -> Array | int:
-    """For each row, a bound on the error of a few sums with `stored`. Integers have none."""
-    precisions = [np.finfo(side.dtype).eps for side in (stored, rows) if side.dtype.kind == "f"]
-    if not precisions:
+    """For each row, a bound on the error of a few sums with `stored`."""
+    if not (share := rounding_share(stored.dtype, rows.dtype)):
         return 0
-    largest = max(map(abs, value_range(stored)))
-    sizes = np.abs(rows, dtype=float).max(axis=1, keepdims=True, initial=largest)
-    return 4 * float(max(precisions)) * sizes
+    sizes = np.abs(rows, dtype=float)
+    return share * np.maximum.reduce(sizes, axis=1, keepdims=True, initial=magnitude(stored))
 
 
 def integer_dtype(low: int, high: int) -> DType:

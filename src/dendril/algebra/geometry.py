@@ -3,23 +3,27 @@
 Integers are judged exactly. Floats are allowed the error that rounding could have made.
 """
 
-from typing import TYPE_CHECKING, Any
+import functools
+import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
 from dendril._validation import finite_matrix, real_array, refuse_nonfinite
-from dendril.algebra._checked import rounding_error
+from dendril.algebra._checked import exact_product, magnitude, rounding_error, rounding_share
 from dendril.algebra.blocks import row_blocks
 from dendril.algebra.memory import max_memory, min_memory
 from dendril.algebra.products import max_product, min_product
 from dendril.errors import InputError
+from dendril.kernels.semirings import MIN_MINUS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _MOST_FEATURES = 8192  # where the result has a row or an entry for each pair of them
+_CACHED = 32  # blocks this much smaller stay in cache, and the first often settles every row
 
 
 def minimax_combination(X: ArrayLike, coefficients: ArrayLike) -> Array:
@@ -74,10 +78,10 @@ def is_strongly_independent(X: ArrayLike) -> bool:
     False
     """
     X = _patterns(X)
-    has_index = np.zeros(len(X), bool)
+    has_index, slack = np.zeros(len(X), bool), _slack(X)
     for block in row_blocks(X, X.shape[1]):  # x[j] − x[i] reaches M[j, i] for every i
         needed = max_product(X, max_memory(X, X[:, block]).T)
-        has_index |= (needed <= X[:, block] + _slack(X)).any(axis=1)
+        has_index |= (needed <= X[:, block] + slack).any(axis=1)
     return bool(has_index.all()) and is_independent(X)
 
 
@@ -89,8 +93,9 @@ def strong_basis(X: ArrayLike) -> Array:
            [-4,  0]])
     """
     X = _short_patterns(X)
-    columns = min_memory(X[:, _free_features(X)], X).T
-    return columns[_is_needed(columns, 2 * _slack(X))]
+    slack = _slack(X)
+    columns = min_memory(X[:, _free_features(X, slack)], X).T
+    return columns[_is_needed(columns, 2 * slack)]
 
 
 def span_dimension(X: ArrayLike) -> int:
@@ -99,7 +104,8 @@ def span_dimension(X: ArrayLike) -> int:
     >>> span_dimension([[0, 4, 5], [3, 1, 2]])
     2
     """
-    return len(_free_features(_patterns(X)))
+    X = _patterns(X)
+    return len(_free_features(X, _slack(X)))
 
 
 def span_polytope(X: ArrayLike) -> "tuple[csr_array, Array]":
@@ -115,8 +121,12 @@ def span_polytope(X: ArrayLike) -> "tuple[csr_array, Array]":
 
     M = max_memory(_short_patterns(X))
     i, j = np.nonzero(~np.eye(len(M), dtype=bool))
-    units = sparse.eye_array(len(M), len(M) - 1, dtype=int, format="csr")
-    return units[i] - units[j], M[i, j]
+    columns, signs = np.stack([i, j], axis=1), np.broadcast_to([1, -1], (len(i), 2))
+    is_kept = columns < len(M) - 1  # the last feature is the origin
+    starts = np.zeros(len(i) + 1, int)
+    np.add(*is_kept.T, dtype=int).cumsum(out=starts[1:])
+    A = sparse.csr_array((signs[is_kept], columns[is_kept], starts), (len(i), len(M) - 1))
+    return A, M[i, j]
 
 
 def _patterns(X: ArrayLike) -> Array:
@@ -133,32 +143,43 @@ def _short_patterns(X: ArrayLike) -> Array:
     return X
 
 
-def _slack(X: Array) -> Any:
-    return np.max(rounding_error(X, X[:1])).item()
+def _slack(X: Array) -> float:
+    return rounding_share(X.dtype) * magnitude(X) if X.dtype.kind == "f" else 0
 
 
-def _free_features(X: Array) -> Array:
+def _free_features(X: Array, slack: float) -> Array:
     """The first of each set of features that are equal up to a constant."""
-    firsts = [
-        (max_memory(X, X[:, block]) <= min_memory(X, X[:, block]) + _slack(X)).argmax(axis=1)
-        for block in row_blocks(X, X.shape[1])
-    ]
-    return np.flatnonzero(np.concatenate(firsts) == np.arange(X.shape[1]))
+    firsts = []
+    for block in row_blocks(X, X.shape[1]):
+        W = min_memory(X, X[:, block])
+        M = -W.T if len(W) == X.shape[1] else max_memory(X, X[:, block])
+        firsts.append((W + slack >= M).argmax(axis=1))
+    return (np.concatenate(firsts) == np.arange(X.shape[1])).nonzero()[0]
 
 
 def _is_needed(X: Array, slack: float) -> Array:
-    """Which rows are not in the span of the others: those that alone attain an entry of W."""
-    numbers, is_needed = np.arange(len(X)), np.full(len(X), len(X) == 1)
-    for block in row_blocks(X, X.shape[1]):
+    """Which rows are not in the span of the others: those that alone attain an entry of W.
+
+    Lay the rows out in a grid. One is alone just if one line across, and one line down, attain it.
+    """
+    lines, across = _grid_lines(len(X))
+    stacks, is_needed = X[lines], np.zeros(len(X), bool)
+    for block in row_blocks(X, X.shape[1], _CACHED * len(lines)):
+        each, _ = exact_product(MIN_MINUS, stacks[..., block].mT, stacks, {"X": X}, False)
+        each = each.reshape(len(lines), -1)
+        attains = each <= each[:across].min(axis=0) + slack
+        attains &= attains.sum(axis=0, dtype=np.uint16) == 2
+        counts = attains.astype(np.float32)
+        is_needed[lines[:across][counts[:across] @ counts[across:].T > 0]] = True
         if is_needed.all():
             break
-        W, witnesses = min_memory(X, X[:, block], return_indices=True)
-        is_alone = np.ones(W.shape, bool)
-        # Any other row differs from the witness in some bit, so these halves hold them all.
-        for bit in range((len(X) - 1).bit_length()):
-            for side in 0, 1:
-                half = X[numbers >> bit & 1 == side]
-                is_clear = min_memory(half, half[:, block]) > W + slack
-                is_alone &= is_clear | (witnesses >> bit & 1 == side)
-        is_needed[witnesses[is_alone]] = True
     return is_needed
+
+
+@functools.lru_cache(4)
+def _grid_lines(count: int) -> tuple[Array, int]:
+    """The members of each line, those across first, and how many those are. Short ones repeat."""
+    side = math.isqrt(count - 1) + 1
+    grid, across = np.arange(side**2).reshape(side, side), -(-count // side)
+    down = np.where(grid < count, grid, grid[0]).T
+    return np.vstack([np.minimum(grid[:across], count - 1), down]), across

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from dendril._typing import Array
 from dendril._validation import real_array, refuse_where
-from dendril.algebra._checked import refuse_nan, value_range
+from dendril.algebra._checked import magnitude, refuse_nan
 from dendril.dendrites.stage import Stage
 from dendril.errors import InputError
 
@@ -56,7 +56,7 @@ class Circuit:
             raise InputError(f"X must hold at least one point, and not have shape {X.shape}")
         if X.shape[-1] < self._width or (self._is_width_fixed and X.shape[-1] > self._width):
             raise InputError(f"X has {X.shape[-1]} features, but {self._width} are wired")
-        if X.dtype.kind != "f" and max(map(abs, value_range(X))) > _EXACT_INTEGERS:
+        if X.dtype.kind != "f" and magnitude(X) > _EXACT_INTEGERS:
             is_huge = (X > _EXACT_INTEGERS) | (X < -_EXACT_INTEGERS)
             refuse_where(is_huge, X, "neurons compute in float64, which would round it: X")
         return X

@@ -113,6 +113,8 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 
 def spans(length: int, step: int) -> list[slice]:
     """Even slices of at most `step` that cover `range(length)`."""
+    if 0 < length <= step:
+        return [slice(0, length)]
     count = -(-length // step)
     return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]
 
