@@ -7,21 +7,25 @@ from unittest import mock
 import torch
 
 from dendril.kernels import pairs, products, scatter, windows
+from dendril.nn import gpu
 from dendril.nn.operators import chunks, operator
 
-ROUTES = ["compiled", "chunked"]
+GPU_ROUTES = ["triton", "chunked on a GPU"]
+ROUTES = ["compiled", "chunked", *GPU_ROUTES * torch.cuda.is_available()]
 DTYPES = [torch.float32, torch.float64]
 
 
 @contextmanager
 def forced(route, chunk=5000):
-    if route == "compiled":
-        yield
-        return
-    with (
-        mock.patch.object(operator, "KERNEL_DTYPES", ()),
-        mock.patch.object(chunks, "CHUNK_TERMS", chunk),
-    ):
+    """New tensors lie on the route's device."""
+    with ExitStack() as stack:
+        if "chunked" in route:
+            for kind in operator.Operator.__subclasses__():
+                stack.enter_context(mock.patch.object(kind, "compiled", kind.chunked))
+            stack.enter_context(mock.patch.object(gpu, "has_kernels", return_value=False))
+            stack.enter_context(mock.patch.object(chunks, "CHUNK_TERMS", chunk))
+        if route in GPU_ROUTES:
+            stack.enter_context(torch.device("cuda"))
         yield
 
 

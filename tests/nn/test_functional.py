@@ -88,7 +88,7 @@ def test_vectors_and_batches_follow_matmul(left, right, route):
 def test_infinities_follow_the_algebra(name, dtype, route):
     values = torch.tensor([-inf, inf, 0, 1], dtype=dtype)
     A = torch.cartesian_prod(values, values).requires_grad_()
-    expected = torch.from_numpy(getattr(algebra, name)(A.detach(), A.detach().T))
+    expected = torch.tensor(getattr(algebra, name)(A.numpy(force=True), A.T.numpy(force=True)))
     assert torch.equal(getattr(nn, name)(A, A.T), expected)
     soft, gradient, _ = with_gradients(getattr(nn, name), (A, A.T), temperature=0.01)
     torch.testing.assert_close(soft, expected, rtol=0, atol=0.01)
@@ -120,8 +120,8 @@ def test_same_padding_agrees_with_scipy(window, route):
         (nn.dilation2d, ndimage.grey_dilation, -inf),
         (nn.erosion2d, ndimage.grey_erosion, inf),
     ]:
-        expected = theirs(x.numpy(), structure=weight.numpy(), mode="constant", cval=outside)
-        np.testing.assert_array_equal(ours(x, weight, padding="same"), expected)
+        expected = theirs(x.tolist(), structure=weight.tolist(), mode="constant", cval=outside)
+        np.testing.assert_array_equal(ours(x, weight, padding="same").cpu(), expected)
 
 
 def test_a_weight_of_minus_infinity_shuts_out_even_an_infinite_pixel(route):
@@ -201,6 +201,20 @@ def test_dtypes_are_promoted_as_in_a_sum():
     for left, right in [(torch.uint8, torch.float32), (torch.bfloat16,) * 2, DTYPES]:
         operands = A.abs().to(left), B.to(right)
         torch.testing.assert_close(nn.max_product(*operands), support.max_product(*operands))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_gradients_do_not_stall_in_half_precision(dtype, route):
+    """Half precision cannot add 1 to 4096."""
+    x, weight = torch.ones(8192, 1, dtype=dtype), torch.zeros(1, 1, dtype=dtype).requires_grad_()
+    for result, sign in [
+        (nn.max_product(x, weight), 1),
+        (nn.max_product(x, weight, temperature=1), 1),
+        (nn.distances(x, weight, x[:1]), -1),
+        (nn.dilation2d(x, weight), 1),
+    ]:
+        assert result.dtype == dtype
+        assert torch.autograd.grad(result.sum(), weight)[0].item() == sign * 8192
 
 
 def ones(*shape):

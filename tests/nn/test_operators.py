@@ -79,6 +79,7 @@ def fresh(arguments, learns):
 def test_first_and_second_derivatives(case, route):
     ours, _, tensors = case
     with forced(route, chunk=12):
+        tensors = [normal(*each.shape) for each in tensors]
         assert gradcheck(ours, tensors, check_batched_grad=True)
         assert gradgradcheck(ours, tensors, fast_mode=True)
 

@@ -1,6 +1,5 @@
 """Checks of the arguments that the functions and layers share."""
 
-import functools
 import math
 import numbers
 from typing import Any, TypeAlias
@@ -13,22 +12,30 @@ from dendril.errors import InputError
 Pair: TypeAlias = int | tuple[int, int]
 
 
-def floats(names: str, *tensors: Tensor) -> tuple[Tensor, ...]:
-    """The tensors in their common dtype, which is that of their sum."""
-    first = tensors[0]
+def floats(names: str, *tensors: Tensor) -> tuple[torch.dtype, tuple[Tensor, ...]]:
+    """The dtype of their sum, and the tensors in that dtype or in float32, whichever is wider.
+
+    Sums of gradients would stall in half precision: in bfloat16, 256 + 1 is 256.
+    """
     for each in tensors:
         if not isinstance(each, Tensor):
             raise TypeError(f"{names} must be tensors, not {type(each).__name__}")
-    dtype = first.dtype
+    device, dtype, is_mixed = tensors[0].device, tensors[0].dtype, False
     for each in tensors[1:]:
-        if each.device != first.device:
-            raise InputError(f"{names} must share a device, not {first.device} and {each.device}")
+        if each.device != device:
+            raise InputError(f"{names} must share a device, not {device} and {each.device}")
         if each.dtype is not dtype:
-            dtype = functools.reduce(torch.promote_types, [tensor.dtype for tensor in tensors])
-            return floats(names, *(tensor.to(dtype) for tensor in tensors))
+            dtype, is_mixed = torch.promote_types(dtype, each.dtype), True
     if not dtype.is_floating_point:
         raise InputError(f"{names} must hold real floats, not {dtype}")
-    return tensors
+    wide = torch.float64 if dtype is torch.float64 else torch.float32
+    if is_mixed or wide is not dtype:
+        return dtype, tuple(each.to(wide) for each in tensors)
+    return dtype, tensors
+
+
+def narrowed(result: Tensor, dtype: torch.dtype) -> Tensor:
+    return result if result.dtype is dtype else result.to(dtype)
 
 
 def count(value: Any, name: str, least: int = 1) -> int:

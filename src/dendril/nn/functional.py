@@ -10,7 +10,7 @@ from torch import Tensor
 
 from dendril._validation import one_of
 from dendril.errors import InputError
-from dendril.nn.checks import Pair, floats, has_features, pair, softness
+from dendril.nn.checks import Pair, floats, has_features, narrowed, pair, softness
 from dendril.nn.operators.pairs import pairs
 from dendril.nn.operators.products import product
 from dendril.nn.operators.windows import extremes
@@ -29,8 +29,8 @@ def max_product(A: Tensor, B: Tensor, *, temperature: float | Tensor = 0.0) -> T
     >>> max_product(torch.tensor([[0.0, 5], [2, 1]]), torch.tensor([3.0, 0]))
     tensor([5., 5.])
     """
-    A, B = floats("A and B", A, B)
-    return _product(A, B, softness(temperature), largest=True)
+    dtype, (A, B) = floats("A and B", A, B)
+    return narrowed(_product(A, B, softness(temperature), largest=True), dtype)
 
 
 def min_product(A: Tensor, B: Tensor, *, temperature: float | Tensor = 0.0) -> Tensor:
@@ -39,8 +39,8 @@ def min_product(A: Tensor, B: Tensor, *, temperature: float | Tensor = 0.0) -> T
     >>> min_product(torch.tensor([[0.0, 5], [2, 1]]), torch.tensor([3.0, 0]))
     tensor([3., 1.])
     """
-    A, B = floats("A and B", A, B)
-    return _product(A, B, softness(temperature), largest=False)
+    dtype, (A, B) = floats("A and B", A, B)
+    return narrowed(_product(A, B, softness(temperature), largest=False), dtype)
 
 
 def distances(
@@ -59,7 +59,7 @@ def distances(
     tensor([5.])
     """
     one_of(kind, KINDS, "kind")
-    x, center, gain = floats("x, center and gain", x, center, gain)
+    dtype, (x, center, gain) = floats("x, center and gain", x, center, gain)
     if center.ndim != 2 or gain.shape != center.shape or not center.shape[1]:
         raise InputError(
             "center and gain must both have shape (count, features), "
@@ -69,9 +69,9 @@ def distances(
     heat = softness(temperature)
     reduce = "sum" if kind == "city-block" else "max" if heat is None else "soft"
     if x.ndim == 2:
-        return pairs(x, center, gain, heat, reduce)
+        return narrowed(pairs(x, center, gain, heat, reduce), dtype)
     found = pairs(x.reshape(-1, x.shape[-1]), center, gain, heat, reduce)
-    return found.reshape(*x.shape[:-1], center.shape[0])
+    return narrowed(found.reshape(*x.shape[:-1], center.shape[0]), dtype)
 
 
 def dilation2d(
@@ -90,8 +90,8 @@ def dilation2d(
     >>> dilation2d(torch.tensor([[0.0, 9, 0]]), torch.tensor([[1.0, 2, 3]]), padding="same")
     tensor([[10., 11., 12.]])
     """
-    x, weight = floats("x and weight", x, weight)
-    return _morphology(x, weight, stride, padding, softness(temperature), 1)
+    dtype, (x, weight) = floats("x and weight", x, weight)
+    return narrowed(_morphology(x, weight, stride, padding, softness(temperature), 1), dtype)
 
 
 def erosion2d(
@@ -107,8 +107,8 @@ def erosion2d(
     >>> erosion2d(torch.tensor([[10.0, 11, 12]]), torch.tensor([[1.0, 2, 3]]))
     tensor([[9.]])
     """
-    x, weight = floats("x and weight", x, weight)
-    return _morphology(x, weight, stride, padding, softness(temperature), -1)
+    dtype, (x, weight) = floats("x and weight", x, weight)
+    return narrowed(_morphology(x, weight, stride, padding, softness(temperature), -1), dtype)
 
 
 def margins(size: tuple[int, int], stride: tuple[int, int], padding: Padding) -> list[int]:

@@ -49,6 +49,13 @@ def soft_maximum(top: Tensor, total_share: Tensor, temperature: float) -> Tensor
     return top + temperature * total_share.clamp(min=1).log()
 
 
+def temperature_beside(x: Tensor, temperature: Tensor | None) -> Tensor | None:
+    """On the device of x, with no wait for that device."""
+    if temperature is None:
+        return None
+    return x.new_full((), degrees(temperature)) if temperature.is_cpu else temperature.to(x)
+
+
 def degrees(temperature: Tensor | None) -> float:
     """The temperature as a number, which is 0 for a hard maximum."""
     if temperature is None:

@@ -7,22 +7,17 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
-from torch._C import (
-    _are_functorch_transforms_active,
-    _FunctionBase,
-    _get_tracing_state,
-    _has_storage,
-    _len_torch_dispatch_stack,
-)
-from torch.autograd import forward_ad
-from torch.utils._pytree import tree_map
+
+# PyTorch has no public way to ask whether `torch.func`, or a mode, is watching.
+from torch._C import _are_functorch_transforms_active, _len_torch_dispatch_stack
+from torch.autograd.forward_ad import unpack_dual
 
 from dendril._typing import Array
 from dendril.kernels.threads import call_on_threads
+from dendril.nn import gpu
 
 Results: TypeAlias = Any  # a tensor or a tuple of them, as the schema says
 
-KERNEL_DTYPES = (torch.float32, torch.float64)
 _PLAIN = {Tensor, torch.nn.Parameter}
 _SETTINGS = {bool, int, str, list, type(None)}
 
@@ -47,13 +42,14 @@ def holds_nan(array: Array) -> bool:
 
 
 class Operator:
-    """A subclass gives `compiled`, `chunked` and `allocate`, and one instance registers it.
+    """A subclass gives three routes and `allocate`, and one instance registers it.
 
     By default its own derivative is found from `chunked`, which serves for second derivatives.
     """
 
     schema: str
     compiled: Callable[..., Results | None]  # None hands the call on to `chunked`
+    on_gpu: Callable[..., Results]
     chunked: Callable[..., Results]
     allocate: Callable[..., Results]  # empty results, with the right shapes and strides
     has_winners = False  # as a second result. Only the gradients need it, so a call may omit it
@@ -76,10 +72,8 @@ class Operator:
             members["backward"] = self.backward
             return type(f"dendril_{name}", (torch.autograd.Function,), members)
 
-        # The dispatcher takes longer than a small layer does, so plain tensors go round it,
-        # and round the Python half of `apply`, which only serves `torch.func`.
-        direct = function(forward=run_and_remember)
-        self._direct = _FunctionBase.__dict__["apply"].__get__(None, direct)
+        # The dispatcher takes longer than a small layer does, so plain tensors go round it.
+        self._direct = function(forward=run_and_remember).apply
 
         # `torch.func.grad` refuses what `register_autograd` makes.
         @torch.compiler.allow_in_graph
@@ -98,7 +92,7 @@ class Operator:
             return self._transformed(*arguments)
         if torch.compiler.is_compiling() or not _are_plain(arguments):
             return self.overload(*arguments)
-        if torch.is_grad_enabled() or forward_ad._current_level >= 0:
+        if torch.is_grad_enabled() or _has_tangent(arguments):  # to refuse it, and not drop it
             return self._direct(*arguments)
         return self._run(*arguments)
 
@@ -119,10 +113,15 @@ class Operator:
 
     def _run(self, *arguments: Any) -> Results:
         first = arguments[0]
-        if first.is_cpu and first.dtype in KERNEL_DTYPES and first.numel() * arguments[1].numel():
+        if not first.numel() * arguments[1].numel():
+            return self.chunked(*arguments)
+        if first.is_cpu:
             results = call_on_threads(torch.get_num_threads(), self.compiled, *arguments)
             if results is not None:
                 return results
+        elif gpu.has_kernels(first.device):
+            with torch.cuda.device(first.device):
+                return self.on_gpu(*arguments)
         return self.chunked(*arguments)
 
     def _vmap(
@@ -132,7 +131,9 @@ class Operator:
         if self.maps_rows and not any(is_mapped[1:]):  # or each sample would copy the weights
             rows = arguments[0].movedim(axes[0], -3)
             results = call(rows.flatten(-3, -2), *arguments[1:])
-            return tree_map(lambda x: x.unflatten(-2, rows.shape[-3:-1]), results), rows.ndim - 3
+            if isinstance(results, Tensor):
+                return results.unflatten(-2, rows.shape[-3:-1]), rows.ndim - 3
+            return tuple(x.unflatten(-2, rows.shape[-3:-1]) for x in results), rows.ndim - 3
 
         def leading(each: Any, axis: Any) -> Any:
             if not isinstance(each, Tensor) or not each.ndim:
@@ -145,9 +146,16 @@ class Operator:
 
 
 def _are_plain(arguments: tuple[Any, ...]) -> bool:
-    """Whether these are real CPU tensors, with no tracer or mode that wants to see the call."""
-    for each in arguments:
-        kind = type(each)
-        if not (each.is_cpu and _has_storage(each) if kind in _PLAIN else kind in _SETTINGS):
-            return False
-    return not (_len_torch_dispatch_stack() or _get_tracing_state())
+    """Whether these tensors have memory, and no tracer or mode wants to see the call."""
+    try:
+        for each in arguments:
+            kind = type(each)
+            if not (each.data_ptr() if kind in _PLAIN else kind in _SETTINGS):
+                return False
+    except RuntimeError:  # a batch of gradients, from `is_grads_batched`
+        return False
+    return not (_len_torch_dispatch_stack() or torch.jit.is_tracing())
+
+
+def _has_tangent(arguments: tuple[Any, ...]) -> bool:
+    return any(type(each) in _PLAIN and unpack_dual(each).tangent is not None for each in arguments)

@@ -15,6 +15,7 @@ from dendril.nn.operators.chunks import (
     shares,
     soft_maximum,
     stacked,
+    temperature_beside,
 )
 from dendril.nn.operators.operator import Operator, Results, holds_nan, stack, unstack
 
@@ -36,6 +37,15 @@ class _Pairs(Operator):
         if (operands := _for_kernel(reduce, x, c, gain)) is None:
             return None
         return unstack(reduce_pairs(reduce, *operands, degrees(temperature)), x)
+
+    def on_gpu(
+        self, x: Tensor, c: Tensor, gain: Tensor | None, temperature: Tensor | None, reduce: Reduce
+    ) -> Tensor:
+        from dendril.nn.gpu import pairs as kernels
+
+        out = self.allocate(x, c)
+        kernels.reduce_pairs(reduce, x, c, gain, temperature_beside(x, temperature), out)
+        return out
 
     def chunked(
         self, x: Tensor, c: Tensor, gain: Tensor | None, temperature: Tensor | None, reduce: Reduce
@@ -82,6 +92,17 @@ class _Gradients(Operator):
         settings = degrees(temperature), for_weights
         found = pair_gradients(reduce, stack(gradient), stack(out), *operands, *settings)
         return *(unstack(each, x) for each in found), *self.allocate(*arguments)[len(found) :]
+
+    def on_gpu(self, *arguments: Any) -> Results:
+        from dendril.nn.gpu import pairs as kernels
+
+        gradient, found, x, c, gain, temperature, reduce, for_weights = arguments
+        if reduce == "max":
+            found = found.new_empty(found.shape, dtype=torch.int32)
+            kernels.reduce_pairs(reduce, x, c, gain, None, x.new_empty(found.shape), found)
+        settings = temperature_beside(x, temperature), for_weights
+        results = kernels.pair_gradients(reduce, gradient, found, x, c, gain, *settings)
+        return *results, *self.allocate(*arguments)[len(results) :]
 
     def chunked(self, *arguments: Any) -> Results:
         gradient, out, x, c, gain, temperature, reduce, for_weights = arguments

@@ -35,6 +35,13 @@ class _Product(Operator):
             values[is_spoilt], winners[is_spoilt] = np.nan, first_nan[is_spoilt]
         return unstack(values, a), unstack(winners, a)
 
+    def on_gpu(self, a: Tensor, b: Tensor, largest: bool) -> Results:
+        from dendril.nn.gpu.pairs import reduce_pairs
+
+        values, winners = self.allocate(a, b, largest)
+        reduce_pairs("max", a, b.mT, None, None, values, winners, 1 if largest else -1)
+        return values, winners
+
     def chunked(self, a: Tensor, b: Tensor, largest: bool) -> Results:
         results = self.allocate(a, b, largest)
         values, winners, left, right = stacked(*results, a, b.mT)
@@ -92,6 +99,8 @@ class _Gradients(Operator):
             if to.numel():
                 to.zero_().scatter_add_(axis, winners, gradient)
         return to_a, to_b
+
+    on_gpu = chunked
 
 
 product, _gradients = _Product("product"), _Gradients("product_gradients")

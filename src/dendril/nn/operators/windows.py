@@ -10,7 +10,13 @@ from torch import Tensor
 
 from dendril.kernels import windows as kernels
 from dendril.kernels.windows import Windows
-from dendril.nn.operators.chunks import degrees, lattice_sum, shares, soft_maximum
+from dendril.nn.operators.chunks import (
+    degrees,
+    lattice_sum,
+    shares,
+    soft_maximum,
+    temperature_beside,
+)
 from dendril.nn.operators.operator import Operator, Results, holds_nan, stack, unstack
 
 _OPERANDS = "Tensor x, Tensor weight, Tensor? temperature, int[] stride, int[] padding, int sign"
@@ -35,6 +41,16 @@ class _Extremes(Operator):
         where = _windows(x, weight, settings), settings[-1], degrees(temperature)
         results = kernels.window_extremes(X, weights.reshape(len(X), -1), *where)
         return tuple(unstack(each, x) for each in results)
+
+    def on_gpu(
+        self, x: Tensor, weight: Tensor, temperature: Tensor | None, *settings: Any
+    ) -> Results:
+        from dendril.nn.gpu.windows import window_extremes
+
+        results = self.allocate(x, weight, None, *settings)
+        where = temperature_beside(x, temperature), _windows(x, weight, settings), settings[-1]
+        window_extremes(x, weight, *where, *results)
+        return results
 
     def chunked(
         self, x: Tensor, weight: Tensor, temperature: Tensor | None, *settings: Any
@@ -86,6 +102,13 @@ class _Gradients(Operator):
             where = windows, settings[-1], degrees(temperature)
             to_x, to_weights = kernels.soft_window_gradients(G, out, X, weights, *where)
         return unstack(to_x, x), torch.from_numpy(to_weights.astype(G.dtype).reshape(weight.shape))
+
+    def on_gpu(self, *arguments: Any) -> Results:
+        from dendril.nn.gpu.windows import window_gradients
+
+        gradient, found, x, weight, temperature, *settings = arguments
+        where = temperature_beside(x, temperature), _windows(x, weight, settings), settings[-1]
+        return window_gradients(gradient, found, x, weight, *where)
 
     def chunked(self, *arguments: Any) -> Results:
         gradient, found, x, weight, temperature, *settings = arguments
