@@ -21,6 +21,7 @@ plugins:
             filters: ["!^_"]
 nav:
   - index.md
+  - installing.md
   - Scenes: [command.md, unmixing.md, scenes.md, formats.md, sensors.md, libraries.md, cluster.md]
   - Classifiers and memories: [classifiers.md, hyperboxes.md, memories.md, tables.md, models.md]
   - Lattice networks: [algebra.md, neurons.md, torch.md]

@@ -77,3 +77,8 @@ def test_kernels_run_where_no_cache_folder_is_writable(package):
     blocked = package / "kernels/compiled/__pycache__"
     blocked.touch()  # a file in a folder's place stops even the superuser
     assert run_copy(package, HOME=blocked, XDG_CACHE_HOME=blocked) == (8, set())
+
+
+def test_a_disabled_compiler_is_named():
+    with pytest.raises(AssertionError, match=r"DendrilError: .* unset NUMBA_DISABLE_JIT"):
+        run_python(DOT, NUMBA_DISABLE_JIT=1)

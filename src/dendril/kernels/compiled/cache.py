@@ -7,11 +7,12 @@ from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
-from numba import from_dtype, njit, types
+from numba import config, from_dtype, njit, types
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 from dendril._typing import DType
+from dendril.errors import DendrilError
 from dendril.kernels.loading import Kernel
 
 
@@ -38,6 +39,8 @@ def compile_kernel(function: Kernel, variant: tuple[object, ...], *arguments: An
 
     Numba watches only the function's own file, so the name carries a digest of all the others.
     """
+    if config.DISABLE_JIT:
+        raise DendrilError("dendril's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
     function.__qualname__ = "_".join(map(str, (function.__name__, *variant, _source_digest())))
     jit = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     kernel = jit(function)
