@@ -40,7 +40,7 @@ def pixels_of(endmembers, count=21):
 
 
 def solve(pixels, endmembers, weight):
-    return solve_nonnegative(endmembers @ endmembers.T, pixels @ endmembers.T, weight)
+    return solve_nonnegative(endmembers @ endmembers.T, pixels @ endmembers.T, weight)[0]
 
 
 def scipy_shares(pixels, endmembers, weight):
@@ -105,24 +105,34 @@ def test_bits_do_not_depend_on_route_threads_layout_or_neighbours(flaw, weight):
     endmembers = FLAWS[flaw](random_endmembers(19))
     gram, targets = endmembers @ endmembers.T, pixels_of(endmembers, 1501) @ endmembers.T
     with forced("numpy"):
-        expected = solve_nonnegative(gram, targets, weight)
+        expected = np.c_[solve_nonnegative(gram, targets, weight)]
     with forced("compiled"), thread_limit(3):
         for layout in LAYOUTS.values():
             shares = solve_nonnegative(layout(gram), layout(targets), weight)
-            np.testing.assert_array_equal(shares, expected)
-        alone = [solve_nonnegative(gram, target[None], weight)[0] for target in targets[:50]]
-    np.testing.assert_array_equal(alone, expected[:50])
+            np.testing.assert_array_equal(np.c_[shares], expected)
+        alone = [np.c_[solve_nonnegative(gram, target[None], weight)] for target in targets[:50]]
+    np.testing.assert_array_equal(np.vstack(alone), expected[:50])
+
+
+@pytest.mark.parametrize("weight", WEIGHTS)
+def test_the_explained_energy_is_what_the_fit_removes(weight, route):
+    endmembers = random_endmembers(5)
+    pixels = pixels_of(endmembers)
+    shares, explained = solve_nonnegative(endmembers @ endmembers.T, pixels @ endmembers.T, weight)
+    removed = pixels**2 - (pixels - shares @ endmembers) ** 2
+    np.testing.assert_allclose(explained, removed.sum(axis=1), atol=1e-12)
 
 
 def test_float32_is_solved_in_float64(route):
-    shares = solve_nonnegative(np.eye(2, dtype="float32"), np.float32([[0.5, 2**-30]]), np.inf)
+    shares, _ = solve_nonnegative(np.eye(2, dtype="float32"), np.float32([[0.5, 2**-30]]), np.inf)
     np.testing.assert_allclose(shares, [[0.75 - 2**-31, 0.25 + 2**-31]], rtol=1e-14)
 
 
 def test_a_nan_pixel_spares_its_neighbours(route):
-    shares = solve_nonnegative(np.eye(2), np.array([[3, -1], [np.nan, 1], [1, 2]]))
+    shares, explained = solve_nonnegative(np.eye(2), np.array([[3, -1], [np.nan, 1], [1, 2]]))
     assert shares[::2].tolist() == [[3, 0], [1, 2]]
+    assert np.isnan(explained).tolist() == [False, True, False]
 
 
 def test_no_pixels_give_no_shares(route):
-    assert solve_nonnegative(np.eye(3), np.empty((0, 3))).shape == (0, 3)
+    assert solve_nonnegative(np.eye(3), np.empty((0, 3)))[0].shape == (0, 3)

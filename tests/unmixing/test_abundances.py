@@ -126,3 +126,10 @@ def test_one_more_endmember_than_bands_gives_barycentric_coordinates():
 def test_bad_input_is_named(pixels, endmembers, constraint, message):
     with pytest.raises(InputError, match=message):
         abundances(pixels, endmembers, constraint)
+
+
+def test_endmembers_that_change_in_place_are_read_again():
+    endmembers = np.eye(2)
+    assert abundances([4, 6], endmembers, "nonnegative").tolist() == [4, 6]
+    endmembers *= 2
+    assert abundances([4, 6], endmembers, "nonnegative").tolist() == [2, 3]

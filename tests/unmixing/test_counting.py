@@ -29,6 +29,11 @@ def test_real_scenes(truth, shared_data):
     assert np.mean(errors) <= 0.6
 
 
+@pytest.mark.parametrize("seed", [104, 120])
+def test_variability_that_fades_into_the_noise_is_not_counted(truth, seed):
+    assert len(endmembers(truth.synthetic("variable", seed, 3).pixels)) == 3
+
+
 def test_each_hard_kind_of_scene(truth):
     errors = [
         abs(len(endmembers(truth.synthetic(kind, 0, count).pixels)) - count)

@@ -2,10 +2,12 @@
 
 It runs under NumPy or compiled, as `lanes` describes.
 
-It minimises a'Ga/2 - c'a + (sum(a) - 1)² / (2 slack) over a >= 0. Each round solves for the free
-variables. The first rounds then exchange every variable that is on the wrong side (block principal
-pivoting), which is quick but can cycle. Later rounds take Lawson and Hanson's descending steps.
+It minimises a'Ga - 2c'a + w (sum(a) - 1)² over a >= 0. Each round solves for the free variables.
+The first rounds then exchange every variable that is on the wrong side (block principal pivoting),
+which is quick but can cycle. Later rounds take Lawson and Hanson's descending steps.
 """
+
+import math
 
 from dendril._typing import Array
 from dendril.kernels.lanes import Lanes, Rows, any_lane, rows_from, where
@@ -19,28 +21,36 @@ def scratch_rows(count: int) -> int:
     return count * (count + 5)
 
 
-def solve(gram: Array, slack: float, target: Rows, solution: Rows, scratch: Rows) -> None:
-    """Fill `solution` with a, for c = `target`. A slack of 0 enforces the sum; inf ignores it."""
-    count = len(gram)
-    free, trial = scratch, rows_from(scratch, count)
-    zero, scale = abs(target[0]) * 0.0, abs(target[0])
+def solve(gram: Array, sum_weight: float, target: Rows, solution: Rows, scratch: Rows) -> Lanes:
+    """Fill `solution` with a, for c = `target`. Returns 2c'a - a'Ga, the energy that a explains."""
+    count, longest = len(gram), 0.0
+    free, trial, rest = scratch, rows_from(scratch, count), rows_from(scratch, 2 * count)
+    zero = scale = abs(target[0]) * 0.0
     for i in range(count):
         free[i], solution[i] = zero + 1.0, zero
         scale = where(abs(target[i]) > scale, abs(target[i]), scale)
+        longest = gram[i, i] if gram[i, i] > longest else longest
+    # Part of the weight lifts the Gram matrix, which then has full rank even if one spectrum is
+    # zero. All of a large weight would swamp it, so the rest acts through a multiplier.
+    most = longest if longest > 0.0 else 1.0
+    lift = zero + (most if sum_weight > most else sum_weight)
+    slack = 1.0 / (sum_weight - most) if sum_weight > most else math.inf
 
     for round_ in range(_GREEDY_ROUNDS + 10 * count):
-        multiplier = _solve_free(gram, slack, target, free, trial, rows_from(scratch, 2 * count))
+        multiplier = _solve_free(gram, lift, slack, target, free, trial, rest)
         greedy = round_ < _GREEDY_ROUNDS
         step = zero + 2.0  # how far towards the trial a stays non-negative; 2 if all the way
+        pull = lift - multiplier  # of the sum, on every variable
         for i in range(count):
             reach = zero if greedy else _reach(solution[i], trial[i])
             step = where((free[i] > 0.0) & (trial[i] <= 0.0) & (reach < step), reach, step)
+            pull = pull - lift * trial[i]
         feasible = step > 1.0
         unsettled, may_enter = ~feasible, (step >= 0.0) if greedy else feasible
-        tolerance = (scale + abs(multiplier)) * (_ROUNDING * count)
+        tolerance = (scale + lift + abs(multiplier)) * (_ROUNDING * count)
 
         for i in range(count):
-            descent = target[i] - multiplier
+            descent = target[i] + pull
             for j in range(count):
                 descent = descent - trial[j] * gram[i, j]
             reach = zero if greedy else _reach(solution[i], trial[i])
@@ -52,7 +62,15 @@ def solve(gram: Array, slack: float, target: Rows, solution: Rows, scratch: Rows
             free[i] = where(enters | (was_free & ~leaves), zero + 1.0, zero)
             unsettled = unsettled | enters
         if not any_lane(unsettled):
-            return
+            break
+
+    explained = zero
+    for i in range(count):
+        gain = target[i] + target[i]
+        for j in range(count):
+            gain = gain - solution[j] * gram[i, j]
+        explained = explained + solution[i] * gain
+    return explained
 
 
 def _reach(current: Lanes, trial: Lanes) -> Lanes:
@@ -61,7 +79,7 @@ def _reach(current: Lanes, trial: Lanes) -> Lanes:
 
 
 def _solve_free(
-    gram: Array, slack: float, target: Rows, free: Rows, trial: Rows, scratch: Rows
+    gram: Array, lift: Lanes, slack: float, target: Rows, free: Rows, trial: Rows, scratch: Rows
 ) -> Lanes:
     """Minimise with the other variables at 0, by LDL'. Returns the multiplier of the sum."""
     count = len(gram)
@@ -70,9 +88,9 @@ def _solve_free(
     zero = free[0] * 0.0
     total, stiffness = zero, zero
     for i in range(count):
-        pivot, forward, forward_one = zero + gram[i, i], target[i], zero + 1.0
+        pivot, forward, forward_one = lift + gram[i, i], lift + target[i], zero + 1.0
         for j in range(i):
-            entry = zero + gram[i, j]
+            entry = lift + gram[i, j]
             for k in range(j):
                 entry = entry - unscaled[k] * lower[j * count + k]
             factor = entry * inverse_pivot[j]
@@ -81,7 +99,7 @@ def _solve_free(
             forward = forward - factor * trial[j]
             forward_one = forward_one - factor * ones[j]
         # An inverse pivot of 0 takes the variable out of every later row.
-        usable = (free[i] > 0.0) & (pivot > gram[i, i] * _DEPENDENT)
+        usable = (free[i] > 0.0) & (pivot > (lift + gram[i, i]) * _DEPENDENT)
         inverse = where(usable, (zero + 1.0) / pivot, zero)
         inverse_pivot[i], trial[i], ones[i] = inverse, forward, forward_one
         total = total + forward * forward_one * inverse

@@ -13,7 +13,7 @@ from dendril.io.cube import Cube
 from dendril.io.libraries import Library, read_library
 from dendril.io.resampling import resampled
 from dendril.scenes.naming import FEWEST_BANDS, unique_names
-from dendril.unmixing.mixtures import MixtureModel, brightness
+from dendril.unmixing.mixtures import MixtureModel
 
 LibraryChoice: TypeAlias = str | os.PathLike[str] | Library | None
 EndmemberChoice: TypeAlias = LibraryChoice | ArrayLike
@@ -78,14 +78,14 @@ def _listed_bands(count: int, cube: Cube, kept: Array, selected: Array) -> Array
 def unit_factor(model: MixtureModel, sample: Array, name: str) -> float:
     """What brings the model's spectra to the units of a scene's sample. See docs/libraries.md."""
     _refuse_doubtful_shares(model, name)
-    sums = brightness(sample, model.endmembers)
+    sums = model.brightness(sample)
     if not len(sums := sums[sums > 0]):
         raise InputError(f"no mixture of {name} resembles the scene; check its signs and bands")
     dim, typical, bright, brightest = np.quantile(sums, [0.05, 0.5, 0.95, 0.99]).tolist()
     is_lighting = typical < _LIGHTING and brightest > 1 / _LIGHTING
     power = 1.0 if is_lighting else float(f"1e{round(np.log10(typical))}")
 
-    has_shade = model.is_dark().any()  # which takes up any dimness, and makes "auto" "full"
+    has_shade = model.is_dark.any()  # which takes up any dimness, and makes "auto" "full"
     if model.constraint in ("auto", "scaled") and not has_shade:  # the magnitude is enough
         is_near = is_lighting or 1 / _NEAR_A_POWER < typical / power < _NEAR_A_POWER
         return power if is_near else float(f"{typical:.3g}")
@@ -105,7 +105,7 @@ def _refuse_doubtful_shares(model: MixtureModel, name: str) -> None:
             f"{name} has {count} spectra, and {bands} bands can tell at most {bands + 1} apart; "
             "give fewer spectra, or more bands"
         )
-    if (faint := model.endmembers[model.is_dark()].any(axis=1).sum()) > 1:
+    if (faint := model.endmembers[model.is_dark].any(axis=1).sum()) > 1:
         raise InputError(
             f"{name} has {faint} spectra over 1,000 times as dark as its brightest; "
             "give them all the same units"

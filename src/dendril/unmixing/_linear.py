@@ -47,8 +47,13 @@ def affine_rank(rows: Array) -> int:
 
 
 def mixing_weights(rows: Array, corners: Array, sum_weight: float = 0.0) -> Array:
-    """The non-negative weights with which `corners` best make up each row."""
-    return solve_nonnegative(corners @ corners.T, rows @ corners.T, sum_weight)
+    """The non-negative weights with which `corners` best make up each row, in Fortran order."""
+    return solve_nonnegative(corners @ corners.T, (corners @ rows.T).T, sum_weight)[0]
+
+
+def explained(rows: Array, corners: Array) -> Array:
+    """The energy that the best non-negative mixture of `corners` takes from each row."""
+    return solve_nonnegative(corners @ corners.T, (corners @ rows.T).T)[1]
 
 
 def unexplained(rows: Array, corners: Array) -> Array:

@@ -76,7 +76,7 @@ def _windows(cloud: Cloud, corners: Array, rare_places: Sequence[int], reach_cor
 
 def _common_windows(cloud: Cloud, corners: Array, reach_core: bool) -> Windows:
     corners = unit(corners)
-    shares = np.ascontiguousarray(mixing_weights(cloud.directions, corners, np.inf).T)
+    shares = mixing_weights(cloud.directions, corners, np.inf).T
     totals = shares @ cloud.weights
     impurity = np.multiply(shares, -1 / np.maximum(shares.max(axis=1, keepdims=True), 1e-12))
     impurity += 1

@@ -106,6 +106,11 @@ def sampled(positions: Array, scene_pixels: int) -> Array:
     return evenly_spread(positions, SAMPLE_SIZE / scene_pixels)
 
 
+def sample_of(spectra: Array) -> Array:
+    """The `sampled` rows of a (pixels, bands) array."""
+    return spectra if len(spectra) <= SAMPLE_SIZE else ArrayScene(spectra).sample().spectra
+
+
 def highest(scores: Array, count: int) -> Array:
     """The rows with the highest scores. The first wins ties."""
     if len(scores) <= count:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dendril._typing import Array
-from dendril.unmixing._linear import energy, mixing_weights, principal_axes, unexplained
+from dendril.unmixing._linear import energy, explained, mixing_weights, principal_axes
 
 _NOISE_TAIL = 4.0  # standard deviations of a pixel's noise energy that are still noise
 
@@ -31,8 +31,12 @@ class Cloud:
         return replace(self, points=lift(self.points, height)) if height else self
 
     @cached_property
+    def point_energy(self) -> Array:
+        return energy(self.points)
+
+    @cached_property
     def brightness(self) -> Array:
-        return np.sqrt(energy(self.points) + self.noise)
+        return np.sqrt(self.point_energy + self.noise)
 
     @cached_property
     def directions(self) -> Array:
@@ -85,4 +89,4 @@ class Cloud:
 
     def misfit(self, corners: Array) -> float:
         """The cost of the best mixtures of `corners`."""
-        return float(self.costs(energy(unexplained(self.points, corners))).sum())
+        return float(self.costs(self.point_energy - explained(self.points, corners)).sum())

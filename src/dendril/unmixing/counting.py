@@ -22,6 +22,7 @@ MOST_COUNTED = 20
 _VARIABLE_ROOM = 10
 _GAP = 1.15  # neighbouring moments of noise are closer than this
 _CLEAR_GAP = 2.0
+_LAST_AXES = 4
 _LEAST_ANGLE = 1.0  # degrees; variability of a few kinds leaves a clear gap too
 _ALWAYS_TRIED = 5
 _PATIENCE = 2  # counts in a row that may fail before the search ends
@@ -65,7 +66,9 @@ def count_materials(surveyed: Survey) -> CountEvidence:
             break
         trials.append(Trial(materials, *choice.weakest))
         count = materials if choice.is_distinct else count
-    if 3 * count < (axes := _axes_above_noise(surveyed.spread)):  # too many, too well mixed
+    # Many materials, too well mixed to look distinct, end abruptly. Variability fades into noise.
+    axes = _axes_above_noise(surveyed.spread)
+    if 3 * count < axes and moments[axes - _LAST_AXES] > _CLEAR_GAP * moments[axes]:
         return CountEvidence(axes, "noise floor", strengths)
     return CountEvidence(count, "distinctness", strengths, trials=tuple(trials))
 

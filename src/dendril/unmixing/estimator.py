@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from dendril._estimators import check_columns, refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import one_of, real_matrix
-from dendril.unmixing.blocks import ArrayScene
+from dendril._validation import as_array, one_of, real_array, real_matrix
+from dendril.unmixing.blocks import sample_of
 from dendril.unmixing.extraction import Count
 from dendril.unmixing.mixtures import CONSTRAINTS, Constraint, MixtureModel
 from dendril.unmixing.pixels import Method, endmembers
@@ -54,17 +55,19 @@ class LatticeUnmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.endmembers_ = endmembers(pixels, self.n_endmembers, self.method)
         self.n_endmembers_ = len(self.endmembers_)
         model = MixtureModel.of(self.endmembers_, self.constraint)
-        self.sum_weight_ = model.tuned(ArrayScene(pixels).sample().spectra).sum_weight
+        self.sum_weight_ = model.tuned(sample_of(pixels)).sum_weight
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        model = MixtureModel(self.endmembers_, self.constraint, self.sum_weight_)
-        return model.shares(self._checked(X, reset=False))
+        refuse_unfitted(self, "endmembers_")
+        model = MixtureModel.of(self.endmembers_, self.constraint)
+        if self.constraint == "auto":
+            model = model._replace(sum_weight=self.sum_weight_)
+        return model.shares(self._like_the_fit(X))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The spectra of these mixtures, at the endmembers' own brightness."""
-        check_is_fitted(self)
+        refuse_unfitted(self, "endmembers_")
         return real_matrix(X, "X", "pixels, endmembers") @ self.endmembers_
 
     def _state(self) -> dict[str, Any]:
@@ -78,6 +81,16 @@ class LatticeUnmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     @property
     def _n_features_out(self) -> int:
         return self.n_endmembers_
+
+    def _like_the_fit(self, X: Any) -> Array:
+        """scikit-learn's checks outlast solving a thousand pixels, so sound input skips them."""
+        if type(X) is np.ndarray or hasattr(X, "iloc"):
+            pixels = as_array(X)
+            is_table = pixels.ndim == 2 and pixels.size and pixels.dtype.kind in "iuf"
+            if is_table and pixels.shape[1] == self.endmembers_.shape[1]:
+                check_columns(self, X)
+                return real_array(pixels, "X")
+        return self._checked(X, reset=False)
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> Array:
         if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask

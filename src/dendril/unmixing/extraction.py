@@ -8,7 +8,7 @@ import numpy as np
 
 from dendril._typing import Array
 from dendril.errors import InputError
-from dendril.kernels.products import matmul
+from dendril.kernels.projection import project
 from dendril.kernels.threads import serial_blas
 from dendril.unmixing import averaging, facets
 from dendril.unmixing._linear import energy, unit
@@ -80,7 +80,7 @@ def _refined(scene: Scene, surveyed: Survey, choice: Choice) -> Array:
         weights, coverage = averaging.cores(cloud, choice.corners, choice.rare_places)
 
     rows = np.flatnonzero(weights.any(axis=0))
-    means = matmul(weights[:, rows], pixels.spectra[rows])
+    means = weights[:, rows] @ pixels.spectra[rows].astype(float, "C")
     endmembers = subspace.denoised(means, 1 / energy(weights), choice.rare_places)
     corners = weights @ cloud.points
     vertices, is_better = facets.extrapolate(cloud, corners, coverage, choice.rare_places)
@@ -95,5 +95,5 @@ def _pick_neighbours(
     rows, coordinates, _ = sound_rows(subspace, stripes, pixels)
     if not len(rows):
         return rows
-    cosines = matmul(unit(lift(coordinates, height)), targets.T)
+    cosines, _ = project(unit(lift(coordinates, height)), targets.T)
     return rows[np.unique(np.concatenate([highest(each, _NEIGHBOURS) for each in cosines.T]))]

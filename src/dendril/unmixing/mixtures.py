@@ -1,21 +1,20 @@
 """Abundances: how much of each endmember a pixel holds."""
 
+import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dendril._typing import Array
-from dendril._validation import one_of, real_array, real_matrix, refuse_nonfinite
+from dendril._typing import Array, DType
+from dendril._validation import is_finite, one_of, real_array, real_matrix, refuse_nonfinite
 from dendril.errors import InputError
 from dendril.kernels.least_squares import solve_nonnegative
-from dendril.kernels.products import matmul
 from dendril.kernels.projection import project
 from dendril.kernels.threads import parallel_map, serial_blas, spans
 from dendril.unmixing._linear import ROUNDING, energy, refuse_unsquarable
-from dendril.unmixing.blocks import ArrayScene, evenly_spread
+from dendril.unmixing.blocks import evenly_spread, sample_of
 
 Constraint: TypeAlias = Literal["auto", "full", "scaled", "nonnegative", "none"]
 CONSTRAINTS: tuple[str, ...] = get_args(Constraint)
@@ -49,113 +48,137 @@ def abundances(pixels: ArrayLike, endmembers: ArrayLike, constraint: Constraint 
             f"{model.endmembers.shape[1]} bands"
         )
     if constraint == "auto" and pixels.size:
-        model = model.tuned(ArrayScene(pixels.reshape(-1, pixels.shape[-1])).sample().spectra)
+        model = model.tuned(sample_of(pixels.reshape(-1, pixels.shape[-1])))
     return model.shares(pixels)
 
 
-def brightness(pixels: Array, endmembers: Array) -> Array:
-    """The sum of each pixel's non-negative weights. Dark endmembers would make it meaningless."""
-    model = MixtureModel(endmembers, "nonnegative", 0.0)
-    return replace(model, endmembers=endmembers[~model.is_dark()]).solve(pixels)[0].sum(axis=1)
-
-
-@dataclass(frozen=True, eq=False)
-class MixtureModel:
+class MixtureModel(NamedTuple):
     """Minimises |x − aE|² + w (sum(a) − 1)², where E's longest row is the unit of length."""
 
     endmembers: Array
     constraint: Constraint
     sum_weight: float  # w
+    length: float  # of the longest row
+    is_dark: Array
+    gram: Array
+    axes: Array  # these take a pixel to x E', or under "none" straight to a
 
-    @classmethod
+    @staticmethod
     def of(
-        cls, endmembers: ArrayLike, constraint: Constraint, names: Sequence[str] = ()
+        endmembers: ArrayLike, constraint: Constraint, names: Sequence[str] = ()
     ) -> "MixtureModel":
         """Checked, but not yet `tuned`. Errors call the endmembers by `names` if there are any."""
         one_of(constraint, CONSTRAINTS, "constraint")
-        spectra = real_matrix(endmembers, "endmembers", "endmembers, bands").astype(float, "C")
-        refuse_nonfinite(spectra, "endmembers")
+        spectra = real_matrix(endmembers, "endmembers", "endmembers, bands")
         if len(spectra) > MOST_ENDMEMBERS:
             raise InputError(f"there are {len(spectra)} endmembers; the limit is {MOST_ENDMEMBERS}")
-        if not spectra.any():
-            raise InputError("the endmembers are all zero")
-        refuse_unsquarable(np.abs(spectra).max(), "the endmembers")
-        model = cls(spectra, constraint, np.inf if constraint in ("auto", "full") else 0.0)
-        if not model.sum_weight:
-            model._refuse_unbounded_shares([f"'{name}'" for name in names])
-        return model
+        return _model(spectra.tobytes(), spectra.dtype, len(spectra), constraint, *names)
 
     def tuned(self, sample: Array) -> "MixtureModel":
         """For "auto", w is the noise's variance over that of the sample's brightness."""
-        if self.constraint != "auto" or self.is_dark().any():
+        if self.constraint != "auto" or self.is_dark.any():
             return self  # a dark endmember stands for shade, which leaves brightness nothing to do
-        (count, bands), length = self.endmembers.shape, self._length()
         sample = sample[evenly_spread(np.arange(len(sample)), _TUNING_PIXELS / len(sample))]
-        sizes = np.abs(sample, dtype=float).max(axis=1) / length
-        if not len(sample := sample[(sizes > 0) & (sizes < 1e30)]):
+        targets, total = project(sample, self.axes)
+        is_usable = (total > 0) & (total < min(1e60 * self.length**2, 1e300))
+        if not len(targets := targets[is_usable]):
             return self
-        weights, free = replace(self, constraint="nonnegative", sum_weight=0).solve(sample)
-        _, held = replace(self, constraint="full", sum_weight=np.inf).solve(sample)
-        noise = max(np.median(free / length) ** 2 * bands / max(1, bands - count), ROUNDING)
+        weights, free = solve_nonnegative(self.gram, targets)
+        _, held = solve_nonnegative(self.gram, targets, np.inf)
+        error, (count, bands) = _median(total[is_usable] / self.length**2 - free), self.axes.T.shape
+        noise = max(error / max(1, bands - count), ROUNDING)
         # Noise moves a sum too, and most where holding that sum to one costs the fit least.
-        cost = np.maximum((held**2 - free**2) * bands / length**2, 1e-9 * noise)
-        variance = np.median((weights.sum(axis=1) - 1) ** 2 * (1 / _MEDIAN_SQUARE - noise / cost))
-        weight = float(noise / variance) if variance > 0 else np.inf
-        return replace(self, sum_weight=weight)
+        cost = np.maximum(free - held, 1e-9 * noise)
+        variance = _median((weights.sum(axis=1) - 1) ** 2 * (1 / _MEDIAN_SQUARE - noise / cost))
+        return self._replace(sum_weight=noise / variance if variance > 0 else np.inf)
+
+    def brightness(self, pixels: Array) -> Array:
+        """The sum of each pixel's non-negative weights. Dark endmembers would spoil it."""
+        lit = MixtureModel.of(self.endmembers[~self.is_dark], "nonnegative")
+        return lit.solve(pixels)[0].sum(axis=1)
 
     def shares(self, pixels: Array) -> Array:
         """For (..., bands) pixels that have not been checked to be finite."""
-        shares, residuals = self.solve(pixels.reshape(-1, pixels.shape[-1]))
-        if not np.isfinite(residuals).all():
+        rows = pixels if pixels.ndim == 2 else pixels.reshape(-1, pixels.shape[-1])
+        shares, explained, _ = self._fit(rows)
+        if not is_finite(explained):
             refuse_nonfinite(pixels, "pixels")
             raise InputError("the pixels are too large to square; scale them down")
-        return shares.reshape(*pixels.shape[:-1], len(self.endmembers))
+        return shares if rows is pixels else shares.reshape(*pixels.shape[:-1], len(self.gram))
 
+    @np.errstate(invalid="ignore", over="ignore")  # callers find these in the residuals
     def solve(self, pixels: Array) -> tuple[Array, Array]:
         """Each pixel's shares, and the root mean square over the bands of what its fit leaves."""
-        length = self._length()
-        spectra = self.endmembers / length
-        gram, axes = matmul(spectra, spectra.T), spectra.T
+        shares, explained, total = self._fit(pixels)
+        return shares, np.sqrt(np.maximum(total - explained * self.length**2, 0) / len(self.axes))
+
+    def _fit(self, pixels: Array) -> tuple[Array, Array, Array]:
+        """The shares, the energy that they explain in our units, and the pixels' in their own."""
+        if len(pixels) > _CHUNK_PIXELS:
+            wholes = np.empty((len(pixels), len(self.gram))), *np.empty((2, len(pixels)))
+
+            def fit_chunk(rows: slice) -> None:
+                for whole, part in zip(wholes, self._fit(pixels[rows]), strict=True):
+                    whole[rows] = part
+
+            parallel_map(fit_chunk, spans(len(pixels), _CHUNK_PIXELS))
+            return wholes
+
+        targets, total = project(pixels, self.axes)
         if self.constraint == "none":
-            with serial_blas():
-                axes = np.linalg.pinv(spectra).astype(float)
-        axes = np.ascontiguousarray(axes / length)
-        shares, residuals = np.empty((len(pixels), len(spectra))), np.empty(len(pixels))
+            return targets, np.einsum("ij,ij->i", targets, project(targets, self.gram)[0]), total
+        weights, explained = solve_nonnegative(self.gram, targets, self.sum_weight)
+        if self.constraint in ("auto", "scaled"):
+            sums = np.einsum("ij->i", weights)
+            if np.count_nonzero(is_empty := sums <= 0):  # black, or opposed to every endmember
+                weights[is_empty], _ = solve_nonnegative(self.gram, targets[is_empty], np.inf)
+                sums[is_empty] = 1
+            with np.errstate(invalid="ignore"):
+                weights /= sums[:, None]
+        return weights, explained, total
 
-        @np.errstate(invalid="ignore", over="ignore")  # callers find these in the residuals
-        def solve_chunk(rows: slice) -> None:
-            targets, total = project(pixels[rows], axes)
-            if self.constraint == "none":
-                weights, targets = targets, matmul(targets, gram)
-            else:
-                weights = solve_nonnegative(gram, targets, self.sum_weight)
-            fitted = np.einsum("ij,ij->i", weights, 2 * targets - matmul(weights, gram))
-            residuals[rows] = np.sqrt(np.maximum(total - fitted * length**2, 0) / len(axes))
-            if self.constraint in ("auto", "scaled"):
-                sums = np.einsum("ij->i", weights)
-                if (is_empty := sums <= 0).any():  # black, or opposed to every endmember
-                    weights[is_empty] = solve_nonnegative(gram, targets[is_empty], np.inf)
-                weights /= np.where(is_empty, 1, sums)[:, None]
-            shares[rows] = weights
 
-        parallel_map(solve_chunk, spans(len(pixels), _CHUNK_PIXELS))
-        return shares, residuals
+@functools.lru_cache(4)  # checking and preparing take ten times as long as solving a pixel
+def _model(
+    values: bytes, dtype: DType, count: int, constraint: Constraint, *names: str
+) -> MixtureModel:
+    spectra = np.frombuffer(values, dtype).reshape(count, -1).astype(float)
+    refuse_nonfinite(spectra, "endmembers")
+    if not spectra.any():
+        raise InputError("the endmembers are all zero")
+    refuse_unsquarable(np.abs(spectra).max(), "the endmembers")
+    lengths = np.sqrt(energy(spectra))
+    length, is_held = float(lengths.max()), constraint in ("auto", "full")
+    is_dark, scaled = lengths < _DARK * length, spectra / length
+    if not is_held:
+        _refuse_unbounded_shares(scaled, is_dark, constraint, names)
+    gram, axes = np.einsum("ik,jk->ij", scaled, scaled), scaled.T
+    if constraint == "none":
+        with serial_blas():
+            axes = np.linalg.pinv(scaled)
+    axes = np.ascontiguousarray(axes / length)
+    return MixtureModel(
+        spectra, constraint, np.inf if is_held else 0.0, length, is_dark, gram, axes
+    )
 
-    def _length(self) -> float:
-        return float(np.sqrt(energy(self.endmembers).max()))
 
-    def is_dark(self) -> Array:
-        return np.sqrt(energy(self.endmembers)) < _DARK * self._length()
+def _refuse_unbounded_shares(
+    spectra: Array, is_dark: Array, constraint: Constraint, names: Sequence[str]
+) -> None:
+    rows, fault = np.flatnonzero(is_dark), "are zero, or nearly"
+    if not len(rows) and constraint == "none":
+        mixtures, strengths, _ = np.linalg.svd(spectra, len(spectra) > spectra.shape[1])
+        vanishing = mixtures[:, (strengths > ROUNDING**0.5 * strengths[0]).sum() :]
+        rows, fault = np.flatnonzero(energy(vanishing) > 1e-6), "depend on each other"
+    if len(rows):
+        culprits = ", ".join(f"'{names[row]}'" if names else str(row) for row in rows[:8])
+        raise InputError(
+            f"the constraint '{constraint}' cannot share pixels among endmembers that "
+            f"{fault} ({culprits}); remove them, or use 'auto' or 'full'"
+        )
 
-    def _refuse_unbounded_shares(self, names: Sequence[str]) -> None:
-        rows, fault = np.flatnonzero(self.is_dark()), "are zero, or nearly"
-        if not len(rows) and self.constraint == "none":
-            mixtures, strengths, _ = np.linalg.svd(self.endmembers)
-            vanishing = mixtures[:, (strengths > ROUNDING**0.5 * strengths[0]).sum() :]
-            rows, fault = np.flatnonzero(energy(vanishing) > 1e-6), "depend on each other"
-        if len(rows):
-            culprits = ", ".join(names[row] if names else str(row) for row in rows[:8])
-            raise InputError(
-                f"the constraint '{self.constraint}' cannot share pixels among endmembers that "
-                f"{fault} ({culprits}); remove them, or use 'auto' or 'full'"
-            )
+
+def _median(values: Array) -> float:
+    """`np.median` takes 20 µs to begin."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2

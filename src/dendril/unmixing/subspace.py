@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dendril._typing import Array
-from dendril.kernels.products import matmul
 from dendril.kernels.projection import project
 from dendril.unmixing._linear import ROUNDING, energy
 from dendril.unmixing.blocks import highest
@@ -83,7 +82,7 @@ class Subspace:
         has_peak, has_step = (jumps(spectra, self.scale) > SPIKE * self.usual_jumps).T
         if (is_jumpy := has_peak | has_step).any():
             rest = scaled(spectra[is_jumpy], self.scale)
-            rest -= matmul(coordinates[is_jumpy], self.axes.T)
+            rest -= project(coordinates[is_jumpy], self.axes.T)[0]
             is_rough = (rest[:, 1:] * rest[:, :-1]).sum(axis=1) < _SMOOTH * energy(rest)
             is_abrupt = np.abs(np.diff(rest)).max(axis=1) > _ABRUPT * np.abs(rest).max(axis=1)
             is_jumpy[is_jumpy] = is_rough | is_abrupt & has_step[is_jumpy]

@@ -8,8 +8,7 @@ import numpy as np
 
 from dendril._typing import Array
 from dendril.algebra import min_memory
-from dendril.kernels.products import matmul
-from dendril.unmixing._linear import energy
+from dendril.kernels.projection import project
 from dendril.unmixing.subspace import Subspace
 
 _BAND_GROUPS = 24
@@ -22,9 +21,10 @@ def shape_features(subspace: Subspace, coordinates: Array) -> Array:
     """The denoised spectrum at unit length, in groups of bands. Shading does not change it."""
     groups = np.array_split(subspace.axes, min(_BAND_GROUPS, len(subspace.axes)))
     grouping = np.stack([group.mean(axis=0) for group in groups], axis=1)
+    features, total = project(coordinates, grouping)
     # Noise would fling the darkest pixels outwards, and hand them every entry.
-    length = np.sqrt(energy(coordinates) + 100 * subspace.noise)
-    return matmul(coordinates, grouping) / length[:, None]
+    features /= np.sqrt(total + 100 * subspace.noise)[:, None]
+    return features
 
 
 def level_features(subspace: Subspace, coordinates: Array) -> Array:

@@ -6,85 +6,85 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from dendril._typing import Array, DType
-from dendril.kernels.aligned import aligned_zeros
+from dendril._typing import Array
 from dendril.kernels.compiled.cache import array_type, compile_kernel
 from dendril.kernels.compiled.lanes import LANES, as_rows
 from dendril.kernels.compiled.vectors import Value, Vectors
-from dendril.kernels.lanes import rows_from
+from dendril.kernels.lanes import rows_from, spread
 from dendril.kernels.loading import Kernel
 
 _FLOAT = np.dtype(np.float64)
 _AXES = 4  # at a time; their sums fill half of the registers
-_RUN = 64  # pixels of a band to read at once, where bands lie apart
+_GROUPS = 64 // LANES  # of pixels to read at once, where bands lie apart
 
 
 @intrinsic
-def _copy_lanes(_: Any, spectra: Any, source: Any, stride: Any, destination: Any) -> Any:
-    """Widen one value from each of LANES pixels. `spectra` gives only its dtype."""
+def _copy_lanes(_: Any, is_single: Any, source: Any, stride: Any, destination: Any) -> Any:
+    """One value from each of LANES pixels. Both precisions share a kernel, to compile it once."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
-        emit = Vectors(builder, "float64", LANES)
-        values = Vectors(builder, spectra.dtype.name, LANES).gather(*arguments[1:3])
-        emit.store(builder.fpext(values, emit.type), arguments[3])
+        is_single, source, stride, destination = arguments
+        singles, doubles = Vectors(builder, "float32", LANES), Vectors(builder, "float64", LANES)
+        with builder.if_else(is_single) as (single, double):
+            with single:
+                widened = builder.fpext(singles.gather(source, stride), doubles.type)
+                doubles.store(widened, destination)
+            with double:
+                doubles.store(doubles.gather(source, stride), destination)
         return context.get_dummy_value()
 
-    return types.void(spectra, types.int64, types.int64, types.int64), generate
+    return types.void(types.boolean, types.int64, types.int64, types.int64), generate
 
 
-def _project(
-    spectra: Array, axes: Array, coordinates: Array, energy: Array, panels: Array, sums: Array
-) -> None:
-    (pixels, bands), count = spectra.shape, coordinates.shape[1]
-    source, (stride, band_stride) = np.int64(spectra.ctypes.data), spectra.strides
-    start, out = np.int64(panels.ctypes.data), as_rows(np.int64(sums.ctypes.data))
-    for first in range(0, pixels, len(panels) * LANES):
-        groups = min(len(panels), -((first - pixels) // LANES))
+def _project(spectra: Array, axes: Array, coordinates: Array, energy: Array, memory: Array) -> None:
+    (pixels, bands, size), count = spectra.shape, axes.shape[1]
+    live = LANES if pixels >= LANES else 1  # a few pixels go one by one
+    source, stride = np.int64(spectra.ctypes.data), spectra.strides[0]
+    run, step = (_GROUPS if stride == size else 1), (stride if live > 1 else 0)
+    address = np.int64(memory.ctypes.data)
+    skipped = -address % (8 * LANES)
+    out, sums = as_rows(address + skipped), memory[skipped // 8 :]
+    panels = address + skipped + (count + _AXES) * LANES * 8
+
+    for first in range(0, pixels, run * live):
+        groups = min(run, -((first - pixels) // live))
         for band in range(bands):
             for group in range(groups):
-                pixel = min(first + group * LANES, pixels - LANES)  # the last group overlaps
-                place = start + (group * bands + band) * LANES * 8
-                _copy_lanes(spectra, source + pixel * stride + band * band_stride, stride, place)
+                pixel = min(first + group * live, pixels - live)  # the last group overlaps
+                value = source + pixel * stride + band * spectra.strides[1]
+                _copy_lanes(size == 4, value, step, panels + (group * bands + band) * LANES * 8)
 
         for group in range(groups):
-            panel, zero = rows_from(as_rows(start), group * bands), out[len(sums) - 1]
-            squares = zero
+            panel = rows_from(as_rows(panels), group * bands)
+            for axis in range(0, count, _AXES):
+                a = b = c = d = spread(0.0)
+                second, third = min(axis + 1, count - 1), min(axis + 2, count - 1)
+                fourth = min(axis + 3, count - 1)
+                for band in range(bands):
+                    x = panel[band]
+                    a, b = a + x * axes[band, axis], b + x * axes[band, second]
+                    c, d = c + x * axes[band, third], d + x * axes[band, fourth]
+                out[axis], out[axis + 1], out[axis + 2], out[axis + 3] = a, b, c, d
+            squares = spread(0.0)
             for band in range(bands):
                 squares = squares + panel[band] * panel[band]
-            out[len(sums) - 2] = squares
-            for axis in range(0, count, _AXES):
-                a, b, c, d = zero, zero, zero, zero
-                for band in range(bands):
-                    x, weights = panel[band], axes[axis // _AXES, band]
-                    a, b = a + x * weights[0], b + x * weights[1]
-                    c, d = c + x * weights[2], d + x * weights[3]
-                out[axis], out[axis + 1], out[axis + 2], out[axis + 3] = a, b, c, d
-            pixel = min(first + group * LANES, pixels - LANES)
-            for lane in range(LANES):
-                energy[pixel + lane] = sums[-2, lane]
+            out[count] = squares
+            pixel = min(first + group * live, pixels - live)
+            for lane in range(live):
+                energy[pixel + lane] = sums[count * LANES + lane]
                 for axis in range(count):
-                    coordinates[pixel + lane, axis] = sums[axis, lane]
+                    coordinates[pixel + lane, axis] = sums[axis * LANES + lane]
 
 
-def build(dtype: DType) -> Kernel:
-    """kernel(spectra, axes, coordinates, energy), with a pixel in each row."""
-    writes = [array_type(_FLOAT, dimensions, "C", writes=True) for dimensions in (2, 1, 3, 2)]
-    reads = array_type(dtype, 2), array_type(_FLOAT, 3, "C")
-    kernel = compile_kernel(_project, (dtype,), *reads, *writes)
+def build() -> Kernel:
+    """kernel(spectra, axes, coordinates, energy), with a pixel of floats in each row."""
+    reads = array_type(np.dtype(np.uint8), 3), array_type(_FLOAT, 2, "C")
+    writes = [array_type(_FLOAT, dimensions, "C", writes=True) for dimensions in (2, 1, 1)]
+    kernel = compile_kernel(_project, (), *reads, *writes)
 
     def run(spectra: Array, axes: Array, coordinates: Array, energy: Array) -> None:
-        (pixels, bands), count = spectra.shape, axes.shape[1]
-        if 0 < pixels < LANES:
-            whole = np.empty((LANES, count)), np.empty(LANES)
-            run(np.resize(spectra, (LANES, bands)), axes, *whole)
-            coordinates[:], energy[:] = whole[0][:pixels], whole[1][:pixels]
-            return
-        padded = np.zeros((bands, count + -count % _AXES))
-        padded[:, :count] = axes
-        packed = np.ascontiguousarray(padded.reshape(bands, -1, _AXES).swapaxes(0, 1))
-        groups = _RUN // LANES if spectra.strides[0] == dtype.itemsize else 1
-        panels = aligned_zeros((groups, bands, LANES), _FLOAT)
-        sums = aligned_zeros((padded.shape[1] + 2, LANES), _FLOAT)  # then the energy, then zeros
-        kernel(spectra, packed, coordinates, energy, panels, sums)
+        bands, count = axes.shape
+        memory = np.empty((_GROUPS * bands + count + _AXES + 1) * LANES)
+        kernel(spectra[..., None].view(np.uint8), axes, coordinates, energy, memory)
 
     return run
