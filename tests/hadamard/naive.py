@@ -34,7 +34,7 @@ def weighted_distance(row, lines):
 
 
 def nearest(wiring, lines):
-    alive = [i for i, row in enumerate(wiring) if any(row)]
+    alive = [i for i, row in enumerate(wiring) if any(row) and not all(map(math.isnan, lines))]
     return min(alive, key=lambda i: weighted_distance(wiring[i], lines), default=-1)
 
 

@@ -5,10 +5,12 @@ import pytest
 
 from dendril import hadamard, thread_limit
 from dendril.errors import InputError
-from dendril.hadamard import NONE, SEVERAL, HadamardArray, Noise, ReversedArray, wiring
-from dendril.kernels import cyclic
+from dendril.hadamard import NONE, SEVERAL, HadamardArray, Noise, ReversedArray
+from dendril.kernels import overlaps
 from tests.hadamard import naive
 from tests.kernels.support import LAYOUTS, ROUTES, forced
+
+QUESTIONS = "counts", "output", "distances", "nearest"
 
 
 def probes(array, count=12):
@@ -26,7 +28,7 @@ def test_firing_and_nearest_match_the_loops(route, v, outputs):
     inputs, rows = probes(array), array.wiring.tolist()
     with forced(route) as asked:
         fired, nearest = array.fire(inputs), array.nearest(inputs)
-    assert asked == {"cyclic"}
+    assert asked == {"packing"}
     assert fired.tolist() == [naive.fire(rows, x, array.threshold) for x in inputs.tolist()]
     assert nearest.tolist() == [naive.nearest(rows, x) for x in inputs.tolist()]
 
@@ -44,28 +46,64 @@ def test_firing_and_nearest_match_the_loops(route, v, outputs):
     ],
     ids=repr,
 )
-def test_the_kernel_matches_numpy(array):
-    inputs, results = probes(array, 200), []
+def test_the_kernels_match_numpy(array):
+    inputs, damaged = probes(array, 100), array.lesion(0.2, rows=[1], seed=0)
+    gappy, results = Noise(unknown=0.5, seed=0)(inputs), []
+    gappy[::3, :40] = gappy[1] = np.nan  # so that ties last beyond the first lines
+    cases = [(array, inputs), (array, inputs[:1]), (array, gappy), (damaged, gappy)]
     for route in ROUTES:
         with forced(route):
-            results.append((array.nearest(inputs), array.counts(inputs), array.nearest(inputs[:1])))
+            results.append([getattr(a, name)(X) for a, X in cases for name in QUESTIONS])
     np.testing.assert_equal(*results)
-    np.testing.assert_array_equal(results[0][1], inputs.astype(np.float32) @ array.wiring.T)
+    np.testing.assert_array_equal(results[0][0], inputs.astype(np.float32) @ array.wiring.T)
 
 
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_layout_threads_and_blocks_change_nothing(route, layout):
-    array = HadamardArray(23)
+@pytest.mark.parametrize("dtype", [bool, np.int64, np.float32])
+def test_layout_dtype_and_threads_change_nothing(route, layout, dtype):
+    array = HadamardArray(47)
     inputs = probes(array, 100)
-    expected = array.nearest(inputs), array.output(inputs)
-    small = (
-        mock.patch.object(cyclic, "_THREAD_WORK", 7000),
-        mock.patch.object(wiring, "_BLOCK", 200),
+    expected = [getattr(array, name)(inputs) for name in QUESTIONS]
+    with forced(route), thread_limit(3), mock.patch.object(overlaps, "_THREAD_WORK", 7000):
+        laid = LAYOUTS[layout](inputs.astype(dtype))
+        np.testing.assert_equal([getattr(array, name)(laid) for name in QUESTIONS], expected)
+        for place in [] if dtype is bool else [(0, 0), (50, 33), (101, 46)]:
+            faulty = inputs.astype(dtype)
+            faulty[place] = 2
+            with pytest.raises(InputError, match=rf"holds 2.* at \[{place[0]}, {place[1]}\]"):
+                array.nearest(LAYOUTS[layout](faulty))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("layout", ["rows", "columns", "reversed"])
+@pytest.mark.parametrize(("v", "outputs"), [(3, 3), (23, 1), (47, 47)])
+def test_graded_lines_are_added_in_their_order(route, layout, v, outputs):
+    whole, evidence = (
+        HadamardArray(v, outputs=outputs),
+        np.random.default_rng(0).normal(size=(15, v)),
     )
-    with forced(route), thread_limit(3), small[0], small[1]:
-        laid = LAYOUTS[layout](inputs)
-        np.testing.assert_equal((array.nearest(laid), array.output(laid)), expected)
+    evidence[::2, 1] = evidence[3] = np.nan
+    for array in whole, whole.lesion(0.2, rows=[0], seed=0):
+        is_alive = array.wiring.any(axis=1)
+        terms = np.nan_to_num(evidence)[:, None] * np.where(array.wiring, 1, -1)
+        expected = terms.cumsum(axis=2)[..., -1] * is_alive
+        best = np.where(is_alive, expected, -np.inf).argmax(axis=1)
+        best[3 if is_alive.any() else slice(None)] = NONE
+        with forced(route):
+            np.testing.assert_array_equal(array.scores(LAYOUTS[layout](evidence)), expected)
+            np.testing.assert_array_equal(array.strongest(LAYOUTS[layout](evidence)), best)
+            for huge in np.inf, -1e308:
+                with pytest.raises(InputError, match="finite sum"):
+                    array.strongest(np.full(v, huge))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_an_input_that_says_nothing_names_no_row(route):
+    array, blank = HadamardArray(7), np.full(7, np.nan, np.float32)
+    with forced(route):
+        assert array.nearest(blank) == array.farthest(blank) == array.strongest([0.0] * 7) == NONE
+    assert hadamard.Calculator([7, 11], noise=Noise(unknown=1)).add(1, 2) == NONE
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -183,6 +221,7 @@ def test_outcomes_are_certain_just_up_to_the_bound(kind, bound):
         (lambda: HadamardArray(7).nearest(list("abcdefg")), "real numbers"),
         (lambda: HadamardArray(7).recall(7), "to 6, not 7"),
         (lambda: HadamardArray(7).recall(1.5), "whole numbers"),
+        (lambda: HadamardArray(7).lesion(lines=[False, True] * 3 + [True]), "flatnonzero"),
         (lambda: HadamardArray(7).lesion(2), "probability"),
         (lambda: HadamardArray(7).lesion(synapses=[(0, 7)]), "to 6, not 7"),
         (lambda: Noise(0.1, seed=-1), "seed"),

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
-from dendril._validation import real_array, refuse_where
+from dendril._validation import as_array, real_array, refuse_where
 from dendril.errors import InputError
 
 Seed: TypeAlias = int | np.random.Generator | None
+
+_INT64 = np.dtype(np.int64)
 
 
 def whole_number(value: Any, name: str, least: int, most: int | None = None) -> int:
@@ -45,13 +47,22 @@ def generator(seed: Seed) -> np.random.Generator:
 
 def integers(values: ArrayLike, name: str) -> Array:
     """`values` as int64, or as Python's integers if any is too large for that."""
-    array = np.asarray(values, None if hasattr(values, "__array__") else object)
+    if type(values) is np.ndarray and values.dtype is _INT64:
+        return values
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries")
+    try:
+        array = as_array(values)
+    except ValueError:
+        raise InputError(f"{name} is not a rectangular array of numbers") from None
     if array.dtype.kind == "i" or (array.dtype.kind == "u" and array.max(initial=0) < 1 << 63):
         return array.astype(np.int64, copy=False)
-    try:
-        exact = np.fromiter(map(operator.index, array.flat), object, array.size)
+    if array.dtype.kind == "b":
+        raise InputError(f"{name} must hold whole numbers; np.flatnonzero gives a mask's places")
+    try:  # from `values`, since NumPy rounds a list of large integers
+        exact = np.fromiter(
+            map(operator.index, np.asarray(values, object).flat), object, array.size
+        )
     except TypeError as error:
         raise InputError(f"{name} must hold whole numbers: {error}") from None
     try:
@@ -63,8 +74,10 @@ def integers(values: ArrayLike, name: str) -> Array:
 def places(values: ArrayLike, name: str, count: int | Array, least: int = 0) -> Array:
     """Integers from `least` up to below `count`, which may differ along the last axis."""
     array = integers(values, name)
+    if array.size == 1 and isinstance(count, int) and least <= array.item() < count:
+        return array
     is_outside = (array < least) | (array >= count)
-    if is_outside.any():
+    if np.count_nonzero(is_outside):
         limit = int(np.broadcast_to(np.array(count, object), array.shape)[is_outside][0])
         found = int(array[is_outside][0])
         raise InputError(f"{name} must be from {least} to {shown(limit - 1)}, not {shown(found)}")
@@ -80,6 +93,8 @@ def last_axis(array: Array, name: str, length: int, unit: str) -> Array:
 
 
 def common_shape(names: str, *shapes: Sequence[int]) -> tuple[int, ...]:
+    if shapes.count(shapes[0]) == len(shapes):
+        return tuple(shapes[0])
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -87,23 +102,30 @@ def common_shape(names: str, *shapes: Sequence[int]) -> tuple[int, ...]:
         raise InputError(f"{names} do not pair up: their batches have shapes {listed}") from None
 
 
+def line_values(values: ArrayLike, width: int | None, name: str = "inputs") -> Array:
+    """An array of the right shape, whose values are still to be checked."""
+    is_plain = type(values) is np.ndarray and values.dtype.kind == "b"
+    array: Array = values if is_plain else real_array(values, name)  # type: ignore[assignment]
+    if width is not None:
+        return last_axis(array, name, width, "lines")
+    if not array.ndim:
+        raise InputError(f"{name} must have lines along a last axis, not be one number")
+    return array
+
+
 def lines(
     values: ArrayLike, width: int | None = None, name: str = "inputs"
 ) -> tuple[Array, Array | None]:
     """Which lines are active, and which are known, or None if all are."""
-    is_plain = type(values) is np.ndarray and values.dtype == bool
-    array = np.asarray(values) if is_plain else real_array(values, name)
-    if width is not None:
-        last_axis(array, name, width, "lines")
-    elif not array.ndim:
-        raise InputError(f"{name} must have lines along a last axis, not be one number")
-    if is_plain:
+    array = line_values(values, width, name)
+    if array.dtype.kind == "b":
         return array, None
-    active = array == 1
-    known = active | (array == 0)
-    if known.all():
+    active, known = array == 1, array == 0
+    known |= active
+    if (count := np.count_nonzero(known)) == known.size:
         return active, None
-    refuse_where(~known & ~np.isnan(array), array, f"{name}, which must be 0, 1 or NaN (unknown),")
+    if count + np.count_nonzero(is_nan := np.isnan(array)) < known.size:
+        refuse_where(~known & ~is_nan, array, f"{name}, which must be 0, 1 or NaN (unknown),")
     return active, known
 
 
@@ -140,4 +162,4 @@ def broadcast_integers(*values: ArrayLike) -> list[Array]:
     """Broadcast before they are sent, so that each use of a number meets its own noise."""
     arrays = [integers(value, "a number") for value in values]
     shape = common_shape("the numbers", *(array.shape for array in arrays))
-    return [np.broadcast_to(array, shape) for array in arrays]
+    return [array if array.shape == shape else np.broadcast_to(array, shape) for array in arrays]

@@ -41,7 +41,7 @@ class Calculator:
         self.system = ResidueSystem([s.v for s in main], [s.v for s in extra])
         self.switches, self.size, self._main = main + extra, self.system.size, main
         self._is_soft = bool(extra) and decoding == "nearest"
-        gaps = sorted(2 * (s.array.design.k - s.array.design.overlap) for s in self.switches)
+        gaps = sorted(switch.array.design.gap for switch in self.switches)
         self._most_doubt = _most_doubt(gaps, len(extra))
 
     def send(self, numbers: ArrayLike) -> list[Array]:

@@ -59,8 +59,8 @@ class Design:
                 f"{int(shared.max())} lines with it, and all must share the same number"
             )
         self.overlap = int(shared[0])  # λ
-        self.t = self.overlap + 1
-        self.first_row, self.construction = frozen(row.copy()), construction
+        self.t, self.gap = self.overlap + 1, 2 * (self.k - self.overlap)  # between any two rows
+        self.first_row, self.construction = frozen(row.view(np.uint8) != 0), construction
 
     @property
     def r(self) -> int:
@@ -71,7 +71,7 @@ class Design:
     def is_hadamard(self) -> bool:
         return abs(2 * self.k - self.v) == 1
 
-    @property
+    @functools.cached_property
     def incidence(self) -> Array:
         """(v, v) bools: whether row i is wired to line j. A read-only view of the first row."""
         return circulant(self.first_row)
@@ -103,7 +103,7 @@ class Design:
         return Design(~self.first_row, self.construction)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Design) and np.array_equal(self.first_row, other.first_row)
+        return isinstance(other, Design) and self.first_row.tobytes() == other.first_row.tobytes()
 
     def __hash__(self) -> int:
         return hash(self.first_row.tobytes())

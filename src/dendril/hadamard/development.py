@@ -69,7 +69,7 @@ def self_test(wiring: ArrayLike) -> Array:
     t = k * (k - 1) // (v - 1) + 1
     passed = (sheet.sizes == k) & (k >= t)
     for at in blocks(sheet.matrix):
-        for row, fired in enumerate(sheet.overlaps(sheet.matrix[at]) >= t, at.start):
+        for row, fired in enumerate(sheet.counts(sheet.matrix[at]) >= t, at.start):
             passed[row] &= not (fired[:row] & passed[:row]).any()
     return passed
 
@@ -78,7 +78,7 @@ def measure_t(wiring: ArrayLike) -> int:
     """The fewest active lines that never lie in two rows."""
     sheet, most = _sheet(wiring), 0
     for at in blocks(sheet.matrix):
-        most = max(most, int(np.tril(sheet.overlaps(sheet.matrix[at]), at.start - 1).max()))
+        most = max(most, int(np.tril(sheet.counts(sheet.matrix[at]), at.start - 1).max()))
     return most + 1
 
 
@@ -110,7 +110,7 @@ def _sheet(wiring: ArrayLike) -> Wiring:
             "wiring must be (rows, lines), with 3 lines or more and no more rows than lines, "
             f"not of shape {matrix.shape}"
         )
-    return Wiring(matrix, matrix.sum(axis=1))
+    return Wiring(matrix)
 
 
 def _edited(row: Array) -> Array:

@@ -20,7 +20,7 @@ def row_tolerances(clean: Array, wiring: Wiring, threshold: int) -> Array:
     """For row i, whose input should be `clean[i]`."""
     sizes, v, parts = wiring.sizes, clean.shape[1], []
     for at in blocks(clean):
-        overlaps = wiring.overlaps(clean[at]).astype(np.int64)
+        overlaps = wiring.counts(clean[at]).astype(np.int64)
         is_rival = np.arange(len(clean))[at, None] != np.arange(len(clean))
         own = overlaps[~is_rival]
         can_fire = is_rival & (sizes >= threshold)

@@ -1,0 +1,34 @@
+"""Ways to damage a wiring. Each gives a new matrix."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dendril._typing import Array
+from dendril.hadamard import _checked as checked
+from dendril.hadamard._checked import Seed
+
+
+def without_named(wiring: Array, synapses: ArrayLike, lines: ArrayLike, rows: ArrayLike) -> Array:
+    left, pairs = wiring.copy(), checked.integers(synapses, "synapses")
+    if pairs.size:
+        checked.last_axis(pairs, "synapses", 2, "numbers, a row and a line,")
+        pairs = checked.places(pairs, "a synapse's place", np.array(left.shape))
+        left[pairs[..., 0], pairs[..., 1]] = False
+    left[:, checked.places(lines, "lines", left.shape[1])] = False
+    left[checked.places(rows, "rows", len(left))] = False
+    return left
+
+
+def without_share(wiring: Array, share: float, seed: Seed) -> Array:
+    left, rng = wiring.copy(), checked.generator(seed)
+    if checked.probability(share, "share"):
+        synapses = np.flatnonzero(left)
+        left.flat[rng.choice(synapses, round(share * len(synapses)), replace=False)] = False
+    return left
+
+
+def thinned(wiring: Array, kept: int, seed: Seed) -> Array:
+    left, rng = np.zeros(wiring.shape, bool), checked.generator(seed)
+    for new, old in zip(left, wiring, strict=True):
+        new[rng.permutation(np.flatnonzero(old))[:kept]] = True
+    return left
