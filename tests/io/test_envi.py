@@ -190,7 +190,9 @@ def test_geo_points(scene):
     assert profile["crs"].to_epsg() == 4326
 
 
-@pytest.mark.parametrize("extra", ["", "map info = {}", "map info = {nonsense}"])
+@pytest.mark.parametrize(
+    "extra", ["", "map info = {}", "map info = {nonsense}", "map info = {UTM, 1, 1, a, b, c, d}"]
+)
 def test_no_usable_map(scene, extra, capfd):
     assert open_cube(write_envi(scene, extra=extra)).georeference.profile == {}
     assert capfd.readouterr().err == ""
@@ -207,3 +209,39 @@ def test_a_header_applies_to_a_tiff_only_if_it_describes_it(scene):
     assert "correct or remove the header" in refusal(tiff)
     header.write_text("BYTEORDER I")
     assert_array_equal(open_cube(tiff).read(), VALUES)
+
+
+@pytest.mark.parametrize("setting", ["rotation=30", "Rotation = 30.0"])
+def test_a_turned_grid_keeps_its_tie_point(scene, setting):
+    extra = f"map info = {{UTM, 11.5, 6, 5000, 9000, 10, 10, 33, North, WGS-84, {setting}}}"
+    transform = open_cube(write_envi(scene, extra=extra)).georeference.profile["transform"]
+    places = np.reshape(transform, (3, 3))[:2] @ [[10.5, 11.5], [5, 5], [1, 1]]
+    assert_allclose(places.T, [[5000, 9000], [5000 + 75**0.5, 9005]])
+
+
+def test_many_geo_points(scene):
+    points = ", ".join(f"{x}.5000, 1.5000, 50.12345678, 8.12345678" for x in range(900))
+    cube = open_cube(write_envi(scene, extra=f"geo points = {{{points}}}"))
+    assert len(cube.georeference.profile["gcps"]) == 900
+
+
+def test_rpcs_of_a_subset(scene):
+    terms = ", ".join(map(str, [500, 700, *[1] * 88, 20, 30, 0]))
+    rpcs = open_cube(write_envi(scene, extra=f"rpc info = {{{terms}}}")).georeference.profile[
+        "rpcs"
+    ]
+    assert (rpcs.line_off, rpcs.samp_off) == (480, 670)
+
+
+@pytest.mark.parametrize("space", ["_", ""])
+def test_keys_without_their_spaces(scene, space):
+    header = write_envi(scene, VALUES.astype(">i2"), offset=7)
+    text = header.read_text().replace("byte order", f"byte{space}order")
+    header.write_text(text.replace("header offset", f"header{space}offset"))
+    assert_holds(open_cube(header))
+
+
+def test_accents_may_be_composed_in_one_name_only(tmp_path):
+    write_envi(tmp_path / "u\u0308.img").rename(tmp_path / "\u00fc.hdr")
+    for name in "u\u0308.img", "\u00fc.hdr":
+        assert_holds(open_cube(tmp_path / name))

@@ -3,19 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 
 from dendril.errors import InputError
 from dendril.io.bands import Bands
-from dendril.io.cube import Cube, Georeference
+from dendril.io.cube import Cube
 from dendril.io.envi_header import Header
+from dendril.io.envi_map import georeference_in
 from dendril.io.raw import RawStore
 
 _AXES = {"bsq": (1, 2, 0), "bil": (0, 2, 1), "bip": (0, 1, 2)}
-_MAP_KEYS = ("map info", "projection info", "coordinate system string", "geo points", "rpc info")
-_ONE_BYTE_IMAGE = "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 1\ninterleave = bsq\n"
 
 
 def open_envi(header: Header, data: Path) -> Cube:
@@ -30,7 +28,7 @@ def open_envi(header: Header, data: Path) -> Cube:
     if interleave not in _AXES:
         raise header.fault("interleave", "must be bsq, bil or bip")
     for key in "file compression", "major frame offsets", "minor frame offsets":
-        if np.any(header.numbers(key)):
+        if key in header and np.any(header.numbers(key)):
             raise InputError(f"{header.path} has '{key}', which is not supported; save it without")
     offset = header.integer("header offset", 0)
     return Cube(
@@ -39,7 +37,7 @@ def open_envi(header: Header, data: Path) -> Cube:
         RawStore(data, offset, header.dtype, shape, _AXES[interleave]),
         Bands.of(shape[2], str(header.path), **_band_facts(header)),
         _no_data(header),
-        _georeference(header),
+        georeference_in(header),
         (data, header.path),
     )
 
@@ -61,7 +59,7 @@ def open_envi_tiff(header: Header, data: Path) -> Cube:
         format="GeoTIFF with an ENVI header",
         bands=replace(bands, **{key: getattr(cube.bands, key) for key in unstated}),
         no_data=tuple(dict.fromkeys(cube.no_data + _no_data(header))),
-        georeference=cube.georeference if cube.georeference.profile else _georeference(header),
+        georeference=cube.georeference if cube.georeference.profile else georeference_in(header),
         files=(*cube.files, header.path),
     )
 
@@ -102,27 +100,3 @@ def _scaling(header: Header) -> dict[str, Any]:
         "gains": (1.0 if gains is None else gains) / factor,
         "offsets": (0.0 if offsets is None else offsets) / factor,
     }
-
-
-def _georeference(header: Header) -> Georeference:
-    """GDAL knows the projections. It is shown only the keys that describe the map."""
-    lines = [
-        f"{key} = {{{' '.join(header.text(key).split())}}}\n" for key in _MAP_KEYS if key in header
-    ]
-    if not lines:
-        return Georeference()
-
-    from rasterio import CRS, MemoryFile
-
-    from dendril.io.gdal import gdal_dataset, georeference_of
-
-    text, folder = _ONE_BYTE_IMAGE + "".join(lines), str(uuid4())
-    with (
-        MemoryFile(text.encode(), dirname=folder, filename="map.hdr"),
-        MemoryFile(b"\0\0", dirname=folder, filename="map.img") as image,
-        gdal_dataset(image.name, "ENVI", header.path) as dataset,
-    ):
-        profile = georeference_of(dataset).profile
-    if "gcps" in profile:  # geo points are latitudes and longitudes
-        profile["crs"] = profile["crs"] or CRS.from_epsg(4326)
-    return Georeference(profile)

@@ -8,13 +8,15 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.errors import InputError
-from dendril.io.reading import files_named
+from dendril.io.reading import file_size, files_named, spelling
 from dendril.io.text import read_text
 
 _DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _RAW_SUFFIXES = (".img", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".cube", ".hyspex")
 _TIFF_SUFFIXES = (".tif", ".tiff")
 _COMPANION_SUFFIXES = (".sta", ".enp", ".xml", ".txt", ".csv", ".png", ".jpg", ".prj")
+_RUN_TOGETHER = {"headeroffset": "header offset", "byteorder": "byte order"}
+_MOST_MEGABYTES = 16
 _COMMENT = re.compile(r"^[ \t]*;.*", re.MULTILINE)
 _FIELD = re.compile(r"^([^=\n]+)=(?:\s*\{((?:[^{}]|\{[^{}]*\})*+)(\}?)|(.*))", re.MULTILINE)
 
@@ -84,20 +86,21 @@ class Header:
 
     def data_files(self) -> list[Path]:
         """The likeliest files for this header to describe. Only a single one is an answer."""
-        stem = self.path.stem.lower()
+        stem = spelling(self.path.stem)
         usual = _TIFF_SUFFIXES if self.is_tiff else (".sli",) if self.is_library else _RAW_SUFFIXES
 
         def rank(path: Path) -> tuple[bool, ...]:
             is_usual = path.suffix.lower() in usual
-            return path.name.lower() == stem, is_usual, path.name.startswith(self.path.stem)
+            return spelling(path.name) == stem, is_usual, path.name.startswith(self.path.stem)
 
         named = [
             path
             for path in files_named(self.path, stem)
-            if stem in (path.name.lower(), path.stem.lower())
+            if stem in (spelling(path.name), spelling(path.stem))
             and path.suffix.lower() not in (".hdr", *_COMPANION_SUFFIXES)
         ]
-        return [path for path in named if rank(path) == max(map(rank, named))]
+        best = max(map(rank, named), default=())
+        return [path for path in named if rank(path) == best]
 
     def find_data(self) -> Path:
         match self.data_files():
@@ -114,15 +117,20 @@ class Header:
 
 
 def read_header(path: Path) -> Header:
+    if file_size(path) > _MOST_MEGABYTES * 10**6:
+        raise InputError(f"{path} is over {_MOST_MEGABYTES} MB, the limit for a header; check it")
     text = _COMMENT.sub("", "\n".join(read_text(path).splitlines())).lstrip("\ufeff \t\n")
     if text[:4].upper() != "ENVI":
         raise InputError(f"{path} is not an ENVI header, whose first line is ENVI; check the file")
     fields = {}
     for match in _FIELD.finditer(text):
         name, listed, closing, plain = match.groups()
-        key = " ".join(name.lower().split())
+        key = " ".join(name.lower().replace("_", " ").split())  # as GDAL, which takes either
+        key = _RUN_TOGETHER.get(key, key)
         if listed is not None and not closing:
-            raise InputError(f"{path}: the brace after '{key}' never closes; correct the header")
+            raise InputError(
+                f"{path}: the brace after {key[:40]!r} never closes; correct the header"
+            )
         if value := (listed or plain or "").strip():
             fields[key] = value
     return Header(path, fields)
@@ -134,6 +142,6 @@ def find_header(data: Path) -> Path | None:
         return None
     headers = [path for path in files_named(data, data.stem) if path.suffix.lower() == ".hdr"]
     for stem in data.name, data.stem:
-        if named := [path for path in headers if path.stem.lower() == stem.lower()]:
+        if named := [path for path in headers if spelling(path.stem) == spelling(stem)]:
             return max(named, key=lambda path: path.stem == stem)
     return None

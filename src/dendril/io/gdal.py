@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
@@ -48,8 +49,9 @@ def refuse_non_utf8(path: Path | str) -> None:
 def georeference_of(dataset: Any) -> Georeference:
     points, points_crs = dataset.gcps
     profile = {"rpcs": dataset.rpcs} if dataset.rpcs else {}
-    if not dataset.transform.is_identity:
-        profile |= {"crs": dataset.crs, "transform": dataset.transform}
+    transform = dataset.transform
+    if not transform.is_identity and transform.determinant and np.isfinite(transform[:6]).all():
+        profile |= {"crs": dataset.crs, "transform": transform}
     elif points:
         profile |= {"crs": points_crs or rasterio.CRS(), "gcps": points}
     return Georeference(profile)

@@ -91,7 +91,8 @@ def _open_image(path: Path) -> Cube:
 
         # A header of the same name may describe a raw copy of the scene, with another scale
         is_envi = header_path and b"ENVI" in _first_bytes(header_path).upper()
-        if header_path and is_envi and path in (header := read_header(header_path)).data_files():
+        header = read_header(header_path) if header_path and is_envi else None
+        if header and any(map(path.samefile, header.data_files())):
             return open_envi_tiff(header, path)
         return open_geotiff(path)
     if start.startswith((b"CDF\1", b"CDF\2", b"CDF\5")):

@@ -1,5 +1,7 @@
 """Reading bytes from a local file, with failures as errors that a user can act on."""
 
+import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
@@ -8,12 +10,13 @@ from pathlib import Path
 from dendril.errors import DendrilError, FileError
 
 COPY_AGAIN = "copy or export it again"
+_MOST_EXPANSION, _ANY_EXPANSION = 500, 10**9  # a scene that is mostly fill expands 50 times
 
 
 @contextmanager
 def binary_file(path: Path, wanted: str = "an image or of its header") -> Iterator[BufferedReader]:
     try:
-        if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+        if not path.is_file() and path.exists():  # opening a pipe would wait for ever
             kind = "a folder" if path.is_dir() else "not a regular file"
             raise FileError(f"{path} is {kind}; give the path of {wanted}")
         with path.open("rb") as file:
@@ -44,17 +47,43 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         raise FileError(f"{path} is not a readable {kind} file ({cause}); {COPY_AGAIN}") from error
 
 
-def refuse_short_file(path: Path, needed: int) -> None:
+def file_size(path: Path) -> int:
     with binary_file(path) as file:
-        size = file.seek(0, 2)
-    if size < needed:
+        return file.seek(0, os.SEEK_END)
+
+
+def refuse_short_file(path: Path, needed: int) -> None:
+    if (size := file_size(path)) < needed:
         raise FileError(
             f"{path} is truncated: it has {size:,} bytes, and its header needs {needed:,}; "
             + COPY_AGAIN
         )
 
 
+def most_expanded(path: Path) -> int:
+    """The bytes that a file's compressed or unwritten values may stand for."""
+    return max(_ANY_EXPANSION, _MOST_EXPANSION * file_size(path))
+
+
+def refuse_expansion(path: Path, expanded: int) -> None:
+    if expanded > _ANY_EXPANSION and expanded > most_expanded(path):
+        raise FileError(
+            f"{path} expands to over 1 GB and over {_MOST_EXPANSION} times its size, which is the "
+            "limit; check that it is whole, or crop it to where it has data"
+        )
+
+
+def spelling(name: str) -> str:
+    """What is left of a file's name where letter case and macOS's form of accents do not count."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
 def files_named(path: Path, prefix: str) -> list[Path]:
-    """The files beside `path` whose names start with `prefix`, in any letter case."""
-    named = (file for file in path.parent.glob("*") if file.name.lower().startswith(prefix.lower()))
-    return sorted(file for file in named if file.is_file())
+    """The files beside `path` whose names start with `prefix`, however it is spelled."""
+    try:
+        names = os.listdir(path.parent)  # noqa: PTH208, since a Path for each is slow
+    except OSError:
+        return []
+    prefix = spelling(prefix)
+    named = (path.parent / name for name in sorted(names) if spelling(name).startswith(prefix))
+    return [file for file in named if file.is_file()]
