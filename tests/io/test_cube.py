@@ -59,3 +59,22 @@ def test_fill_is_compared_as_it_is_stored(stored, declared, is_fill):
 )
 def test_wavelength_units(listed, unit, nanometres):
     assert_array_equal(Bands.of(2, "a", wavelengths=listed, unit=unit).wavelengths, nanometres)
+
+
+@pytest.mark.parametrize("window", [np.s_[:3], np.s_[3, 4], np.s_[:, :, :2], np.s_[:1.5, :], None])
+def test_a_window_is_two_slices(window):
+    with pytest.raises(InputError, match="two slices"):
+        open_cube(VALUES).read(window)
+
+
+@pytest.mark.parametrize("interleave", ["bip", "bil", "bsq"])
+def test_a_band_is_empty_only_if_it_is_so_in_every_window(tmp_path, monkeypatch, interleave):
+    for size in "_WINDOW_VALUES", "_CACHED_VALUES":
+        monkeypatch.setattr(f"dendril.io.cube.{size}", 700)
+    stored = VALUES.copy()
+    stored[..., 1] = stored[:-1, :, 3] = stored[0] = -1
+    expected = np.where(stored < 0, np.nan, stored)[..., [0, 2, 3, 4]]
+    header = write_envi(tmp_path / "a.img", stored, interleave, "data ignore value = -1")
+    assert_array_equal(open_cube(header).read(), expected)
+    assert_array_equal(open_cube(header).read(np.s_[:2, 5:]), expected[:2, 5:])
+    assert open_cube(header).read(np.s_[9:3, :]).shape == (0, 37, 4)

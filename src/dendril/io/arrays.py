@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dendril._typing import Array, DType
-from dendril.io.cube import Window, strip_chunk
+from dendril.io.cube import Axes, Window, strip_chunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,11 @@ class ArrayStore:
     @property
     def chunk(self) -> tuple[int, int]:
         return strip_chunk(self.shape, by_columns=False)
+
+    @property
+    def axes(self) -> Axes:
+        y, x, band = np.argsort(np.argsort(-np.abs(self.values.strides), stable=True)).tolist()
+        return y, x, band
 
     def read(self, window: Window) -> Array:
         return np.ma.filled(self.values[window].astype(self.dtype, copy=False), np.nan)

@@ -1,6 +1,7 @@
 """What a file says about its bands."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ _NANOMETRES_IN = {
     **dict.fromkeys(("m", "meter", "metre"), 1e9),
     "angstrom": 0.1,
 }
-_NOT_LENGTHS = ("index", "wavenumber", "cm-1", "1/cm", "ghz", "mhz")
+_NOT_LENGTHS = ("index", "wavenumber", "cm-1", "cm^-1", "1/cm", "hz", "mhz", "ghz", "thz", "ev")
 _LONGEST_IN_MICROMETRES = 30
 
 
@@ -79,17 +80,30 @@ class Bands:
         return len(self.numbers)
 
     def take(self, indices: Array) -> "Bands":
-        return replace(self, **{k: v[indices] for k, v in vars(self).items() if v is not None})
+        lists = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{k: v[indices] for k, v in lists.items() if v is not None})
 
-    def scaled(self, stored: Array, dtype: DType) -> Array:
+    def scaled(self, stored: Array, dtype: DType, out: Array | None = None) -> Array:
         """The values of spectra that have these bands along their last axis."""
-        if (self.gains == 1).all() and not self.offsets.any():
+        gains, offsets = self._scale
+        if out is None and gains is None and offsets is None:
             return stored.astype(dtype, copy=False)
+        values = np.empty_like(stored, dtype) if out is None else out
         with np.errstate(over="ignore", invalid="ignore"):  # in fill
-            values = np.multiply(stored, self.gains.astype(dtype), dtype=dtype)
-            if self.offsets.any():
-                values += self.offsets.astype(dtype)
+            values[...] = stored
+            if gains is not None:
+                values *= gains.astype(dtype)
+            if offsets is not None:
+                values += offsets.astype(dtype)
         return values
+
+    @cached_property
+    def _scale(self) -> list[Array | None]:
+        """Gains and offsets: None if they change nothing, and one number if one will do."""
+        return [
+            None if (each == neutral).all() else each[0] if (each == each[0]).all() else each
+            for each, neutral in ((self.gains, 1), (self.offsets, 0))
+        ]
 
 
 def is_length_unit(unit: str) -> bool:

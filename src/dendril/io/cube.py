@@ -1,7 +1,8 @@
 """A scene on disk or in memory: what its file declares, and its values, a window at a time."""
 
+import operator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -10,10 +11,13 @@ import numpy as np
 from dendril._typing import Array, DType
 from dendril.errors import InputError
 from dendril.io.bands import Bands
+from dendril.kernels.threads import parallel_map, spans, thread_count
 
 MOST_PIXELS = 1 << 34
 MOST_BANDS = 8192
 _WINDOW_VALUES = 1 << 22
+_CACHED_VALUES = 1 << 21  # few enough to stay in the processor's cache while they are scaled
+_MOST_WINDOW_VALUES = 1 << 28  # past this, decoding a chunk again is better than holding it
 
 Axes: TypeAlias = tuple[int, int, int]  # which of an array's axes are y, x and band
 
@@ -24,9 +28,30 @@ class Window(NamedTuple):
     rows: slice
     columns: slice
 
+    @classmethod
+    def of(cls, slices: Any, shape: tuple[int, ...]) -> "Window":
+        """From a user's slices, which may be open, negative or too long."""
+        try:
+            y, x = (part.indices(size) for part, size in zip(slices, shape[:2], strict=True))
+        except (AttributeError, TypeError, ValueError):
+            raise InputError("a window must be two slices, such as np.s_[:100, 50:80]") from None
+        if y[2] != 1 or x[2] != 1:
+            raise InputError("a window's slices must have a step of 1")
+        return cls(*(slice(start, max(start, stop)) for start, stop, _ in (y, x)))
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
+
+    def overlap(self, other: "Window") -> "Window":
+        """A side of its shape is not positive if the two do not meet."""
+        pairs = zip(self, other, strict=True)
+        return Window(*(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in pairs))
+
+    def within(self, outer: "Window") -> "Window":
+        """Counted from the corner of a window that holds this one."""
+        pairs = zip(self, outer, strict=True)
+        return Window(*(slice(a.start - b.start, a.stop - b.start) for a, b in pairs))
 
 
 class Store(Protocol):
@@ -94,11 +119,17 @@ class Cube:
     @cached_property
     def good_bands(self) -> Array:
         """The indices of the bands that are neither flagged as bad nor all fill."""
-        unseen = np.flatnonzero(self.bands.is_good)
-        for window in self.windows():
-            if len(unseen):
-                unseen = unseen[self.is_fill(self.store.read(window)[..., unseen]).all(axis=(0, 1))]
-        return np.setdiff1d(np.flatnonzero(self.bands.is_good), unseen)
+
+        def is_empty(window: Window) -> Array:
+            return self.is_fill(self.store.read(window)).all(axis=(0, 1))
+
+        middle = Window(*(slice(side // 2, side // 2 + 1) for side in self.store.shape[:2]))
+        unseen = self.bands.is_good & is_empty(middle)  # which usually settles it
+        windows = self.windows() if unseen.any() else []
+        for batch in spans(len(windows), 2 * thread_count()):
+            if unseen.any():
+                unseen &= np.all(parallel_map(is_empty, windows[batch]), axis=0)
+        return np.flatnonzero(self.bands.is_good & ~unseen)
 
     @property
     def dtype(self) -> DType:
@@ -109,21 +140,37 @@ class Cube:
         """(y, x, band): scaled, good bands only, and NaN where there is no data.
 
         `window` is a pair of slices for the rows and the columns, such as `np.s_[:100, 50:80]`.
+        In memory, the axes keep the order that they have in the file.
         """
-        rows, columns = (range(size)[part] for size, part in zip(self.shape, window, strict=False))
-        if rows.step != 1 or columns.step != 1:
-            raise InputError("a window's slices must have a step of 1")
-        values = np.empty((len(rows), len(columns), self.shape[2]), self.dtype)
-        bands = self.bands.take(self.good_bands)
-        for whole in self.windows():
-            y, x = _overlap(whole.rows, rows), _overlap(whole.columns, columns)
-            if y.start < y.stop and x.start < x.stop:
-                stored = self.store.read(Window(y, x))[..., self.good_bands]
-                part = values[y.start - rows.start : y.stop - rows.start]
-                part = part[:, x.start - columns.start : x.stop - columns.start]
-                part[...] = bands.scaled(stored, self.dtype)
-                part[self.is_fill(stored)] = np.nan
-        return values
+        wanted = Window.of(window, self.store.shape)
+        if wanted.shape != self.store.shape[:2] or "good_bands" in vars(self):
+            return self._decoded(wanted, self.good_bands)[0]
+        values, has_data = self._decoded(wanted, np.flatnonzero(self.bands.is_good))
+        return with_bands(values, np.flatnonzero(has_data))  # with no pass of its own
+
+    def _decoded(self, wanted: Window, indices: Array) -> tuple[Array, Array]:
+        """The values in these bands, and which of the bands hold any data there."""
+        values = self._allocated((*wanted.shape, len(indices)))
+        bands, has_data = self.bands.take(indices), np.zeros(len(indices), bool)
+
+        def decode(window: Window) -> None:
+            stored = with_bands(self.store.read(window), indices)
+            part = bands.scaled(stored, self.dtype, out=values[window.within(wanted)])
+            if (is_missing := self.is_fill(stored)).any():
+                np.copyto(part, np.nan, where=is_missing)
+            is_empty = is_missing[-1, -1]  # one complete spectrum saves looking at the rest
+            has_data[~(is_missing.all(axis=(0, 1)) if is_empty.any() else is_empty)] = True
+
+        parts = (window.overlap(wanted) for window in windows_of(self.store, _CACHED_VALUES))
+        parallel_map(decode, [part for part in parts if min(part.shape) > 0])
+        return values, has_data
+
+    def _allocated(self, shape: tuple[int, int, int]) -> Array:
+        axes = axes_of(self.store)
+        try:
+            return np.empty([shape[axes.index(at)] for at in range(3)], self.dtype).transpose(axes)
+        except MemoryError:
+            raise InputError(f"{self.name} does not fit in memory; read a window of it") from None
 
     @cached_property
     def fill_values(self) -> Array:
@@ -132,8 +179,8 @@ class Cube:
         with np.errstate(over="ignore", invalid="ignore"):
             if dtype.kind == "f":
                 limit = np.finfo(dtype).max
-                is_limit = np.isclose(np.abs(declared), limit, rtol=1e-5)
-                stored = np.r_[declared, np.sign(declared[is_limit]) * limit].astype(dtype)
+                limits = np.sign(declared[np.abs(np.abs(declared) / limit - 1) < 1e-5]) * limit
+                stored = np.concatenate([declared, limits]).astype(dtype)
                 return stored[np.isfinite(stored)]
             return declared.astype(dtype)[declared.astype(dtype) == declared]
 
@@ -141,25 +188,45 @@ class Cube:
         return is_fill(stored, self.fill_values)
 
     def windows(self) -> list[Window]:
-        """Windows of whole chunks that cover the image, row by row, each a few megabytes."""
-        (height, width, bands), (rows, columns) = self.store.shape, self.store.chunk
-        pixels = pixels_in_window(bands)
-        rows, columns = min(rows, height), min(columns, width)
-        columns = min(width, columns * max(1, pixels // (rows * columns)))
-        rows *= max(1, pixels // (rows * columns))
-        return [
-            Window(slice(y, min(y + rows, height)), slice(x, min(x + columns, width)))
-            for y in range(0, height, rows)
-            for x in range(0, width, columns)
-        ]
+        """Windows that cover the image, row by row, each a few megabytes."""
+        return windows_of(self.store, _WINDOW_VALUES)
+
+
+def windows_of(store: Store, values: int) -> list[Window]:
+    """Each holds about this many values, in whole chunks unless those are vast."""
+    (height, width, bands), (rows, columns) = store.shape, store.chunk
+    pixels, most = pixels_in_window(bands, values), max(1, _MOST_WINDOW_VALUES // bands)
+    columns = min(columns, width, most)
+    rows = min(rows, height, most // columns)
+    columns = min(width, columns * max(1, pixels // (rows * columns)))
+    rows *= max(1, pixels // (rows * columns))
+    return [
+        Window(slice(y, min(y + rows, height)), slice(x, min(x + columns, width)))
+        for y in range(0, height, rows)
+        for x in range(0, width, columns)
+    ]
+
+
+def axes_of(store: Store) -> Axes:
+    """Where y, x and band come in the memory of what a store reads, from the slowest."""
+    return getattr(store, "axes", (0, 1, 2))
+
+
+def with_bands(stored: Array, bands: Array) -> Array:
+    """These bands, laid out as they were stored, since transposing is slow."""
+    if len(bands) and (bands[1:] - bands[:-1] == 1).all():
+        return stored[..., bands[0] : bands[-1] + 1]
+    order = np.argsort(stored.strides)[::-1]
+    back = np.argsort(order)
+    return stored.transpose(order).take(bands, axis=back[-1]).transpose(back)
 
 
 def is_fill(stored: Array, fill_values: Array) -> Array:
     """Which stored values are declared as no data, or are not finite."""
-    found = ~np.isfinite(stored)
-    for value in fill_values:
-        found |= stored == value
-    return found
+    tests = [stored == value for value in fill_values]
+    if stored.dtype.kind == "f":
+        tests.append(~np.isfinite(stored))
+    return reduce(operator.ior, tests) if tests else np.zeros_like(stored, bool)
 
 
 def refuse_absurd_size(shape: tuple[int, int, int], name: str) -> None:
@@ -175,14 +242,10 @@ def refuse_absurd_size(shape: tuple[int, int, int], name: str) -> None:
         )
 
 
-def pixels_in_window(bands: int) -> int:
-    return max(1, _WINDOW_VALUES // max(bands, 64))  # a pixel of few bands has results too
+def pixels_in_window(bands: int, values: int | None = None) -> int:
+    return max(1, (values or _WINDOW_VALUES) // max(bands, 64))  # few bands have results too
 
 
 def strip_chunk(shape: tuple[int, int, int], *, by_columns: bool) -> tuple[int, int]:
     """The chunk of values that are stored row after row, or column after column."""
     return min(shape[0], pixels_in_window(shape[2])) if by_columns else 1, 1
-
-
-def _overlap(part: slice, wanted: range) -> slice:
-    return slice(max(part.start, wanted.start), min(part.stop, wanted.stop))

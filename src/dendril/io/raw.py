@@ -34,11 +34,12 @@ class RawStore:
         return strip_chunk(self.shape, by_columns=self.axes[1] < self.axes[0])
 
     def read(self, window: Window) -> Array:
-        order = np.argsort(self.axes)
+        order = [self.axes.index(axis) for axis in range(3)]
         planes, lines, wanted = ((*window, slice(0, self.shape[2]))[axis] for axis in order)
         _, line_count, length = (self.shape[axis] for axis in order)
         count, size = wanted.stop - wanted.start, self.dtype.itemsize
-        starts = self.offset + (np.r_[planes][:, None] * line_count + np.r_[lines]) * length * size
+        numbers = np.arange(planes.start, planes.stop)[:, None] * line_count
+        starts = self.offset + (numbers + np.arange(lines.start, lines.stop)) * (length * size)
         if count * size < _SHORT_BYTES and length <= count * _MOST_WASTE:
             values = read_lines(self.path, starts, length, self.dtype)[..., wanted]
         else:
@@ -48,13 +49,12 @@ class RawStore:
 
 def read_lines(path: Path, starts: Array, length: int, dtype: DType) -> Array:
     """`length` values from each of the byte offsets `starts`. Lines that adjoin are one read."""
-    offsets = starts.ravel()
-    lines = np.empty((len(offsets), length * dtype.itemsize), np.uint8)
-    breaks = np.flatnonzero(np.diff(offsets) != lines.shape[1]) + 1
-    with binary_file(path) as file:
-        for first, end in pairwise([0, *breaks.tolist(), len(offsets)]):
-            file.seek(offsets[first])
-            run = lines[first:end]
-            if file.readinto(run.data) < run.nbytes:
+    offsets, size = starts.ravel(), length * dtype.itemsize
+    lines = np.empty(len(offsets) * size, np.uint8)
+    breaks = (np.flatnonzero(offsets[1:] - offsets[:-1] != size) + 1).tolist()
+    with binary_file(path) as file, lines.data as memory:
+        for first, end in pairwise([0, *breaks, len(offsets)]):
+            file.seek(offsets.item(first))
+            if file.readinto(memory[first * size : end * size]) < (end - first) * size:
                 raise FileError(f"{path} ends before its data do; {COPY_AGAIN}")
     return lines.view(dtype).reshape(*starts.shape, length)

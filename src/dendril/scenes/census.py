@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dendril._typing import Array
-from dendril.io.cube import is_fill
+from dendril.io.cube import is_fill, with_bands
 from dendril.scenes.regions import Box, runs_of
 from dendril.scenes.workers import Block
 from dendril.unmixing.blocks import evenly_spread
@@ -123,15 +123,6 @@ class Census:
 def box_of(blocks: list[Block]) -> Box:
     """Around the pixels that count. There must be one."""
     return Box.joining([Box.around(b.counts, b.window) for b in blocks if not b.is_empty])
-
-
-def with_bands(stored: Array, bands: Array) -> Array:
-    """These bands, laid out as they were stored, since transposing is slow."""
-    if (np.diff(bands) == 1).all():
-        return stored[..., bands[0] : bands[-1] + 1]
-    order = np.argsort(stored.strides)[::-1]
-    back = np.argsort(order)
-    return stored.transpose(order).take(bands, axis=back[-1]).transpose(back)
 
 
 def _extremes(stored: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.io.bands import Bands
-from dendril.io.cube import Cube
-from dendril.scenes.census import box_of, with_bands
+from dendril.io.cube import Cube, with_bands
+from dendril.scenes.census import box_of
 from dendril.scenes.cleaning import Cleaning
 from dendril.scenes.regions import Box
 from dendril.scenes.workers import Block, Passes, Result
