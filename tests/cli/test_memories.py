@@ -71,6 +71,28 @@ def test_a_table_is_matched_by_column_name(command):
     ]
 
 
+@pytest.mark.parametrize(
+    ("header", "target"), [("", "2"), ("0,1,2\n", "1"), ("450,Kind,550\n", "kind")]
+)
+def test_a_stored_table_recalls_itself_with_or_without_its_target(command, header, target):
+    rows = "1.5,7,2\n9.5,8,1.5\n4.5,9,20.5\n"
+    Path("table.csv").write_text(header + rows)
+    assert "3 rows of 2" in command("store", "table.csv", "--target", target, "-o", "m.npz").out
+    Path("whole.csv").write_text(rows)
+    Path("keys.csv").write_text("1.5,2\n9.5,1.5\n4.5,20.5\n")
+    for probes in "table.csv", "whole.csv", "keys.csv":
+        assert [output for *_, output in recalled(command, probes)] == [7, 8, 9]
+
+
+def test_names_pair_however_their_accents_are_stored(command):
+    write_images(["n/e\u0301.png", "n/a.png"], IMAGES[[2, 0]])
+    Path("n/b.heic").touch()
+    Path("o.csv").write_text("file,who\n\u00e9.png,x\na.png,y\n", "utf-8")
+    out = command("store", "n", "--outputs", "o.csv", "-o", "m.npz").out
+    assert f"as no images: 1, such as {Path('n/b.heic')}" in out
+    assert recalled(command, "probes")[0][2] == "x"
+
+
 def test_a_memory_saved_from_python_is_recalled(command):
     dendril.save(dendril.DendriticMemory().fit(IMAGES[:3], [5, 6, 7]), "m.npz")
     assert recalled(command, "probes")[0][1:] == ("pattern 2", 7)
@@ -83,6 +105,7 @@ def test_a_memory_saved_from_python_is_recalled(command):
         (TABLE + "1,,1,cow\n", [], "line 5, column 2: '' is missing"),
         (TABLE + "1,2x,1,cow\n", [], "line 5, column 2: '2x' is not a number"),
         (TABLE, ["--target", "knd"], "no column 'knd'; its nearest names are 'kind'"),
+        (TABLE + ",14.5,23,Total\n", [], "line 5, column 4: 'Total' adds up the rows"),
         (TABLE, ["--by-folder"], "--by-folder is for images"),
         (TABLE, ["--outputs", "keys"], "0 outputs named like '7 =cat'"),
         ("a,b\nx,y\n", [], "no column of numbers"),

@@ -122,6 +122,7 @@ def test_a_column_is_flags_only_if_it_holds_zeros_and_ones(read):
         ("wvl,a,wvl,b\n400,1,410,1\n500,2,520,2\n", "different wavelengths in columns 1 and 3"),
         ("wavelength,soil\n-1.23e34,1\n500,2\n", "line 2, column 1: '-1.23e34'"),
         ("name,400,5.0.0,600\nsoil,1,2,3\n", "line 1, column 3: '5.0.0'"),
+        ("name,400,500\na,1,2\nb,3,4\nTotal,4,6\n", "line 4, column 1: 'Total' adds up the rows"),
         ("wavenumber,soil\n4000,1\n3000,2\n", "wavenumbers"),
         ("band,soil\n1,1\n1,2\n", "band numbers that repeat"),
         ("soil,grass\n0.5,0.1\n0.2,0.3\n0.4,0.2\n", "line 1: the bands are unclear"),

@@ -1,6 +1,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,6 +72,45 @@ def test_a_first_row_of_data_is_not_lost(read, text):
     assert (table.header, table.title, len(table.cells)) == (None, (), 4)
 
 
+@pytest.mark.parametrize(
+    ("frame", "index"),
+    [
+        (pd.DataFrame([[0.5, 1, 2], [3, 4, 5]]), False),
+        (pd.DataFrame([[0.5, 1, 2], [3, 4, 5]]).assign(kind=["a", "b"]), False),
+        (pd.DataFrame([[7, 8, "a"], [3, 4, "b"]]), False),
+        (pd.DataFrame(np.eye(2, 10, dtype=int)), False),
+        (pd.DataFrame([[7, 8], [3, 4]]), True),
+        (pd.DataFrame([7, 8]), True),
+        (pd.DataFrame({"Name": ["a", "b"], 450: [0.1, 0.2], 550: [0.3, 0.4]}), False),
+    ],
+)
+def test_numbers_can_head_columns(read, frame, index):
+    table = read(frame.to_csv(index=index))
+    assert (table.header[index:], len(table.cells)) == (tuple(map(str, frame)), 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n",
+        "0.0,1.0\n2,3\n",
+        "0\n1\n",
+        "0,1,a\n2,3,a\n",
+        "?,,south\n1,2,south\n",
+        "1,id\n2,id\n",
+    ],
+)
+def test_data_that_resembles_a_header_is_data(read, text):
+    assert read(text).header is None
+
+
+def test_blocks_of_numbers_and_of_words_read_alike(read):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3)), columns=list("abc"))
+    frame.iloc[[5, 2048, 4999], [0, 1]] = np.nan
+    for options in {}, {"na_rep": "NA", "quoting": csv.QUOTE_ALL}, {"sep": ";", "decimal": ","}:
+        assert_array_equal(read(frame.to_csv(index=False, **options)).numbers(), frame)
+
+
 def test_the_caller_can_say_whether_there_is_a_header(read):
     assert read("0,1\n5,6\n", has_header=True).header == ("0", "1")
     assert read(CLEAN, has_header=False).cells.shape == (3, 3)
@@ -133,6 +173,8 @@ def test_envi_ascii_names_its_columns(read):
         ("x;y\n0,5;0,25\n0.5;2\n", "line 3, column 1: '0.5' is not a number"),
         ("x,y\n1,2\n3,#DIV/0!\n", "line 3, column 2: '#DIV/0!' is not a number"),
         ("x\n1,5\n2,25\n", "line 2: 1,5 could be one number or two"),
+        ("0,1\n0.5,0.25\n", "line 1: 0,1 could be a header or data"),
+        ("0,1,2\n3,4,5\n", "line 1: 0,1,2 could be a header or data"),
         ("\n,,\n", "is empty"),
         ("x,y\n1,\x002\n", "not a text table"),
     ],
@@ -149,6 +191,21 @@ def test_a_formula_is_written_as_text_and_read_back(tmp_path, name):
         assert list(csv.reader(file)) == [["x", f"'{name}"], ["-1.5", f"'{name}"]]
     table = read_table(tmp_path / "a.csv")
     assert (table.header, table.cells[0, 1]) == (("x", name), name)
+
+
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [("a;=1+1", "a;'=1+1"), ("\uff1d1", "'\uff1d1"), ("-.5", "-.5"), ("a; b;-3", "a; b;-3")],
+)
+def test_formulas_of_other_locales_are_escaped_and_numbers_are_not(tmp_path, cell, written):
+    write_table(tmp_path / "a.csv", ["x", "y"], [[1, cell]])
+    assert (tmp_path / "a.csv").read_text("utf-8-sig").splitlines()[1] == f"1,{written}"
+    assert read_table(tmp_path / "a.csv").cells[0, 1] == cell
+
+
+def test_a_file_name_that_is_not_unicode_is_spelled_out(tmp_path):
+    write_table(tmp_path / "a.csv", ["probe"], [["\udce9.png"]])
+    assert read_table(tmp_path / "a.csv").cells[0, 0] == r"\udce9.png"
 
 
 @given(

@@ -99,7 +99,7 @@ def _read_probes(
     stored = model.patterns_[0]
     if not patterns.are_images(paths):
         names = notes.get("columns") or list(getattr(model, "feature_names_in_", ()))
-        return patterns.table_probes(paths[0], names, stored.size)
+        return patterns.table_probes(paths[0], names, stored.size, notes.get("is_used"))
     if stored.ndim < 2 or stored.shape[2:] not in ((), (3,)):
         raise InputError("the memory holds rows of a table, and not images; give a table")
     if stored.dtype.kind == "i" and model.patterns_.min() >= 0 and model.patterns_.max() < 256:

@@ -68,7 +68,7 @@ def store(
 
     wanted = paired.values if paired else keys.outputs
     if by_folder:
-        wanted = np.array([file.absolute().parent.name for file in keys.files], object)
+        wanted = np.array([patterns.whole_path(file).parent.name for file in keys.files], object)
     memory = DendriticMemory("box", alpha="each") if boxes else DendriticMemory()
     try:
         memory.fit(keys.values, wanted)
@@ -77,7 +77,13 @@ def store(
         raise InputError(
             f"{first!r} and {second!r} are equal, but their outputs differ; remove one"
         ) from None
-    notes = {"names": keys.names, "columns": keys.columns, "resize": shape is not None}
+    notes: dict[str, object] = {
+        "names": keys.names,
+        "columns": keys.columns,
+        "resize": shape is not None,
+    }
+    if keys.is_used is not None:
+        notes["is_used"] = keys.is_used
     if paired and paired.values.ndim > 2:
         notes["output_names"] = paired.names
     radii = memory.radii_

@@ -51,6 +51,8 @@ def in_one_case(texts: list[str]) -> list[str]:
 
 
 def _parsed(text: str) -> float | None:
+    if "_" in text:  # Python would read the label 1_2 as 12
+        return None
     try:
         is_date = text[4:5] == text[7:8] == "-"
         return as_number(datetime.fromisoformat(text)) if is_date else float(text)

@@ -3,12 +3,11 @@
 import difflib
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from dendril.errors import InputError
-from dendril.io.tables import Table, read_table
+from dendril.io.tables import Table
 
 _ID_NAMES = {"", "id", "index", "unnamed: 0"}  # spreadsheets and pandas leave the first unnamed
 _ENDS_IN_ID = re.compile(r"([ _.-](?i:id)|[a-z]I[Dd])$")
@@ -19,18 +18,18 @@ def names(table: Table) -> list[str]:
     return list(table.header or map(str, range(1, table.cells.shape[1] + 1)))
 
 
-def read_records(path: Path, expected: Sequence[str] = ()) -> Table:
+def with_header(bare: Table, expected: Sequence[str]) -> Table:
     """A table with at least one row. A first row that holds every expected name is its header."""
-    table = read_table(path)
-    if (
-        table.header is None
-        and expected
-        and {*map(_folded, expected)} <= {*map(_folded, table.cells[0])}
-    ):
-        table = read_table(path, has_header=True)
+    is_named = expected and {*map(_folded, expected)} <= {*map(_folded, bare.cells[0])}
+    table = bare.headed(True if is_named and len(bare.cells) > 1 else None)
     if not len(table.cells):
-        raise InputError(f"{path} has a header but no rows")
+        raise InputError(f"{table.path} has a header but no rows")
     return table
+
+
+def headings(typed: Sequence[str]) -> list[str]:
+    """Those that show a header. The others may be numbers of columns."""
+    return [name for name in typed if not name.isdecimal()]
 
 
 def find_columns(table: Table, wanted: Sequence[str]) -> list[int]:
@@ -45,9 +44,9 @@ def find_columns(table: Table, wanted: Sequence[str]) -> list[int]:
         if len(found) > 1:
             raise InputError(f"{table.path} has {len(found)} columns named {name!r}; rename them")
         if not found:
-            near = difflib.get_close_matches(name, known[:1000], 8, cutoff=0)
+            near = difflib.get_close_matches(name[:40], [each[:40] for each in known[:1000]], 8, 0)
             hint = "its nearest names are" if table.header else "it has no header, so they are"
-            listed = ", ".join(repr(each[:40]) for each in (near if table.header else known[:3]))
+            listed = ", ".join(map(repr, near if table.header else known[:3]))
             raise InputError(f"{table.path} has no column {name!r}; {hint} {listed}")
         columns += found
     return columns
@@ -64,6 +63,12 @@ def id_columns(table: Table) -> list[int]:
 
 def is_unique(table: Table, column: int) -> bool:
     return len(set(table.cells[:, column])) == len(table.cells)
+
+
+def empty_columns(table: Table) -> list[int]:
+    return [
+        at for at in np.flatnonzero(table.cells[0] == "").tolist() if not any(table.cells[:, at])
+    ]
 
 
 def text_columns(table: Table) -> list[int]:

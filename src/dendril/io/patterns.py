@@ -1,7 +1,9 @@
 """Images and tables as the patterns, outputs and probes of a memory."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +12,10 @@ import numpy as np
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.io import columns
-from dendril.io.images import Form, image_files, is_image, read_images
+from dendril.io.image_files import image_files, is_image
+from dendril.io.images import Form, read_images
+from dendril.io.table_header import USUAL_HEADINGS
 from dendril.io.tables import Table, read_table
-
-_HEADINGS = {"class", "file", "label", "labels", "name", "output", "outputs", "target"}
 
 
 class Patterns(NamedTuple):
@@ -23,6 +25,7 @@ class Patterns(NamedTuple):
     remarks: list[str]
     columns: list[str] | None = None  # if they come from a table with a header
     outputs: Array | None = None
+    is_used: Array | None = None  # for each column of the table that they come from
 
 
 def are_images(paths: Sequence[Path]) -> bool:
@@ -37,22 +40,28 @@ def image_patterns(
     paths: Sequence[Path], size: tuple[int, int] | None = None, like: Form | None = None
 ) -> Patterns:
     """Each is named by its path below the folder that they share."""
-    files = image_files(paths)
-    values, conversions = read_images(files, size, like)
-    whole = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 (links keep their names)
-    root = os.path.commonpath([file.parent for file in whole])
-    return Patterns(
-        values, [file.relative_to(root).as_posix() for file in whole], files, conversions
-    )
+    files, others = image_files(paths)
+    values, remarks = read_images(files, size, like)
+    if others:
+        remarks.append(f"Files left out, as no images: {len(others):,}, such as {others[0]}")
+    whole = [whole_path(file).parts for file in files]
+    levels = zip(*(parts[:-1] for parts in whole), strict=False)
+    shared = len([*takewhile(lambda names: len({*names}) == 1, levels)])  # none across drives
+    return Patterns(values, [Path(*parts[shared:]).as_posix() for parts in whole], files, remarks)
+
+
+def whole_path(file: Path) -> Path:
+    return Path(os.path.abspath(file))  # noqa: PTH100 (links keep their names)
 
 
 def table_patterns(path: Path, targets: Sequence[str], ids: Sequence[str]) -> Patterns:
     """The columns of numbers. IDs and columns of text name the rows, and `targets` are outputs."""
-    table = columns.read_records(path)
+    table = columns.with_header(read_table(path, False), columns.headings([*targets, *ids]))
+    table.refuse_totals()
     outputs = columns.find_columns(table, targets)
     naming = {*columns.find_columns(table, ids), *columns.id_columns(table)}
     naming = (naming | {*columns.text_columns(table)}) - {*outputs}
-    left_out = {*naming, *outputs, *np.flatnonzero((table.cells == "").all(axis=0))}
+    left_out = {*naming, *outputs, *columns.empty_columns(table)}
     used = [place for place in range(table.cells.shape[1]) if place not in left_out]
     if not used:
         raise InputError(f"{path} has no column of numbers to store")
@@ -67,18 +76,26 @@ def table_patterns(path: Path, targets: Sequence[str], ids: Sequence[str]) -> Pa
         [f"Rows are named by {named_by}, which is no part of a pattern"] if naming else [],
         [header[place] for place in used] if table.header else None,
         _cells(table, outputs) if outputs else None,
+        np.isin(np.arange(len(header)), used),
     )
 
 
-def table_probes(path: Path, names: Sequence[str] | None, length: int) -> Patterns:
-    """Columns are matched by name where both sides have names, and otherwise in order."""
-    table = columns.read_records(path, names or ())
+def table_probes(
+    path: Path, names: Sequence[str] | None, length: int, was_used: Array | None
+) -> Patterns:
+    """Columns are matched by name where both sides have names, and otherwise in order.
+
+    `was_used` marks the stored table's columns, for probes that are laid out as it was.
+    """
+    table = columns.with_header(read_table(path, False), names or ())
     every = range(table.cells.shape[1])
     if names and table.header:
         used = columns.find_columns(table, names)
     else:
         naming = {*columns.id_columns(table), *columns.text_columns(table)}
         used = [place for place in every if place not in naming]
+        if len(used) != length and was_used is not None and len(was_used) == len(every):
+            used = np.flatnonzero(was_used).tolist()
         if len(used) != length:
             raise InputError(
                 f"{path} has {len(used)} columns of numbers, but the stored patterns have {length}"
@@ -123,16 +140,13 @@ def paired_outputs(keys: Patterns, path: Path, size: tuple[int, int] | None) -> 
 
 def _output_table(path: Path, count: int) -> Table:
     """In a list of words, only a usual heading, or the count, tells a header from a label."""
-    table = read_table(path)
-    if not table.header or not table.is_text.all():
-        return table
-    is_headed = _HEADINGS.intersection(name.casefold() for name in table.header)
-    is_list = len(table.header) == 1
-    return (
-        table
-        if is_headed or (len(table.cells) >= count and not is_list)
-        else read_table(path, False)
-    )
+    bare = read_table(path, has_header=False)
+    if len(bare.cells) == count and not bare.is_text[0].any() and bare.cells[0, 0]:
+        return bare  # even if it starts 0,1
+    if not bare.is_text.all():
+        return bare.headed()
+    is_headed = USUAL_HEADINGS.intersection(name.casefold() for name in bare.cells[0])
+    return bare.headed(bool(is_headed) or (len(bare.cells) > count and bare.cells.shape[1] > 1))
 
 
 def _in_order(keys: Patterns, table: Table) -> Patterns:
@@ -147,7 +161,7 @@ def _in_order(keys: Patterns, table: Table) -> Patterns:
 
 
 def _stem(name: str) -> str:
-    name = name.replace("\\", "/").casefold()
+    name = unicodedata.normalize("NFC", name).replace("\\", "/").casefold()  # macOS splits accents
     return name.rpartition(".")[0] if is_image(Path(name)) else name
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -12,6 +13,7 @@ from dendril.dendrites.features import Features
 from dendril.dendrites.values import as_number, in_one_case
 from dendril.errors import InputError
 from dendril.io import columns
+from dendril.io.table_dates import iso_dates
 from dendril.io.tables import Table, read_table
 
 _FEWEST_COUNTED = 10  # rows, before a column that counts them is taken for an ID
@@ -31,24 +33,31 @@ class Training(NamedTuple):
 
 def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
     """Every other column is used, except those that only name the rows."""
-    table = columns.read_records(path, [target] if not target.isdecimal() else [])
-    if target.isdecimal() and target not in columns.names(table) and table.is_text.all():
-        table = read_table(path, has_header=False)  # among words, a header cannot be told
+    table = read_table(path, has_header=False)
+    # Among words alone a header cannot be told, so a column's number says that there is none.
+    if not (target.isdecimal() and target not in table.cells[0] and table.is_text.all()):
+        table = columns.with_header(table, columns.headings([target]))
     header, (place,) = columns.names(table), columns.find_columns(table, [target])
-    has_text = np.flatnonzero(table.is_text.any(axis=0)).tolist()
-    kinds = Features.of(_given(table, has_text)).categories
-    texts = [at for at, values in zip(has_text, kinds, strict=True) if values is not None]
+    unwanted = {place, *columns.find_columns(table, ignored), *columns.empty_columns(table)}
+    has_text = [
+        at for at in np.flatnonzero(table.is_text.any(axis=0)).tolist() if at not in unwanted
+    ]
+    table = _with_iso_dates(table, sorted({*has_text} - {*columns.id_columns(table)}))
+    written = np.where(
+        table.is_text[:, has_text], table.cells[:, has_text], table.values[:, has_text]
+    )
+    kinds = Features.of(written).categories
+    texts = {at for at, values in zip(has_text, kinds, strict=True) if values is not None}
     ids = {*columns.id_columns(table), *(at for at in texts if columns.is_unique(table, at))}
     if len(table.cells) >= _FEWEST_COUNTED:
         ids |= {*np.flatnonzero((np.diff(table.values, axis=0) == 1).all(axis=0)).tolist()}
-    is_empty = (table.cells == "").all(axis=0)
-    left_out = {place, *ids, *columns.find_columns(table, ignored), *np.flatnonzero(is_empty)}
+    left_out = unwanted | ids
     used = [at for at in range(len(header)) if at not in left_out]
     if not used:
         raise InputError(f"{path} has no column to learn from, besides the target and IDs")
     columns.find_columns(table, [header[at] for at in used])  # refuses a repeated name
 
-    labels, id_names = labels_of(table, place), [header[at] for at in sorted(ids - {place})]
+    labels, id_names = _labels(table, place), [header[at] for at in sorted(ids - unwanted)]
     has_label = labels != ""
     remarks = [f"Left out as IDs: {', '.join(map(repr, id_names))}"] if id_names else []
     if not has_label.all():
@@ -66,7 +75,7 @@ def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
             f"Labels read in another letter case: {is_changed.sum():,}, such as {example}"
         )
     labels = merged
-    _refuse_odd_classes(table, place, np.unique(labels[has_label]).tolist())
+    _refuse_odd_classes(table, place, sorted({*labels[has_label]}))
     X = features_of(table, used, [[] if at in texts else None for at in used])[has_label]
     names = [header[at] for at in used]
     return Training(X, labels[has_label], names, bool(table.header), remarks)
@@ -76,15 +85,18 @@ def rows_to_classify(
     path: Path, names: Sequence[str] | None, categories: Categories, has_header: bool
 ) -> tuple[Table, list[int]]:
     """The table, and its columns in the model's order: by name, or else by position."""
+    bare = read_table(path, has_header=False)
     if names and not has_header:  # the names are the columns' numbers
-        table = read_table(path, has_header=False)
+        table = bare if bare.is_text.all() else columns.with_header(bare, ())
+        if table.cells.shape[1] > len(names) + len(columns.id_columns(table)):
+            return table, columns.find_columns(bare, names)
     else:
-        table = columns.read_records(path, names or ())
-    if not names and table.header and _is_a_row(table.header, categories):
-        table = read_table(path, has_header=False)
-    if names and (table.header or (not has_header and table.cells.shape[1] > len(names))):
-        return table, columns.find_columns(table, names)
-    used = [at for at in range(table.cells.shape[1]) if at not in columns.id_columns(table)]
+        table = columns.with_header(bare, names or ())
+        if names and table.header:
+            return table, columns.find_columns(table, names)
+    if table.header and bare.is_text[0].all() and _is_a_row(table.header, categories):
+        table = bare
+    used = sorted({*range(table.cells.shape[1])} - {*columns.id_columns(table)})
     if len(used) != len(categories):
         raise InputError(
             f"{path} has {len(used)} columns for the model's {len(categories)}, and without names "
@@ -97,20 +109,24 @@ def features_of(table: Table, places: list[int], categories: Categories) -> Arra
     """Floats, or objects if any column is text. What is missing is NaN."""
     is_numeric = np.zeros(table.cells.shape[1], bool)
     is_numeric[places] = [values is None for values in categories]
+    table = _with_iso_dates(table, np.flatnonzero(is_numeric & table.is_text.any(axis=0)).tolist())
     values, is_spelled = table.values.copy(), table.is_text & is_numeric
     values[is_spelled] = [as_number(cell) for cell in table.cells[is_spelled]]  # dates and truths
     table.refuse(is_spelled & np.isnan(values), "is not a number; correct it, or leave it empty")
     table.refuse(np.isinf(values) & is_numeric, "is infinite; correct it, or leave it empty")
     if is_numeric[places].all():
         return values[:, places]
-    X = np.where(is_numeric[places], values[:, places], _given(table, places))
+    X = values[:, places].astype(object)
     for column, (place, known) in enumerate(zip(places, categories, strict=True)):
-        is_known = np.isin(table.cells[:, place], known or [])  # such as NA, for North America
-        X[is_known, column] = table.cells[is_known, place]
+        if known is not None:
+            cells = table.cells[:, place]
+            is_given = table.is_text[:, place] | ~np.isnan(values[:, place])
+            is_given[~is_given] = [cell in known for cell in cells[~is_given]]  # NA: North America
+            X[is_given, column] = cells[is_given]
     return X
 
 
-def labels_of(table: Table, place: int) -> Array:
+def _labels(table: Table, place: int) -> Array:
     """As text, which is empty where the label is missing. 1 and 1.0 are the same."""
     cells, values, is_text = (each[:, place] for each in (table.cells, table.values, table.is_text))
     if is_text.any():
@@ -121,10 +137,12 @@ def labels_of(table: Table, place: int) -> Array:
     )
 
 
-def _given(table: Table, places: list[int]) -> Array:
-    """The cells as text, and NaN where they are missing."""
-    is_given = table.is_text[:, places] | ~np.isnan(table.values[:, places])
-    return np.where(is_given, table.cells[:, places], np.nan)
+def _with_iso_dates(table: Table, places: list[int]) -> Table:
+    cells, header = table.cells.copy() if places else table.cells, columns.names(table)
+    for place in places:
+        rows, name = table.is_text[:, place], f"{table.path}, column {header[place]!r}"
+        cells[rows, place] = np.array(iso_dates(cells[rows, place].tolist(), name), object)
+    return replace(table, cells=cells)
 
 
 def _is_a_row(cells: Sequence[str], categories: Categories) -> bool:

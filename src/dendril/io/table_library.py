@@ -14,11 +14,11 @@ from dendril.io.table_numbers import is_missing
 from dendril.io.tables import Table, read_table
 
 _UNIT = r"(nm|[uμ]m|microns?|(?:nano|micro)met(?:er|re)s?|angstroms?)"
-_IN_UNIT = rf"[\W_]*(?:in )?{_UNIT}?\W*"
+_IN_UNIT = rf"[\W_]*+(?:in )?{_UNIT}?\W*"
 # Headings are matched whole and case-folded, which turns the micro sign into mu.
 _WAVELENGTH = re.compile(
-    rf"\W*(?:(?:band|cent\w+)[ _]?)*(?:wave[ _]?lengths?|wave|wv?l|lambda|λ|cent(?:er|re))"
-    rf"{_IN_UNIT}|\W*{_UNIT}\W*"
+    rf"\W*(?:(?:band|cent[a-z]{{1,5}})[ _]?){{0,3}}"
+    rf"(?:wave[ _]?lengths?|wave|wv?l|lambda|λ|cent(?:er|re)){_IN_UNIT}|\W*{_UNIT}\W*"
 )
 _BAND = re.compile(r"\W*(?:bands?|channels?)[ _]?(?:numbers?|no\.?|#)?")
 _FWHM = re.compile(rf"(?:fwhm|band[ _]?widths?|resolution){_IN_UNIT}")
@@ -136,12 +136,13 @@ def _is_row_of_bands(table: Table, row: int) -> bool:
 
 def _from_rows(table: Table, row: int) -> Library:
     headings, (axis, unit) = table.cells[row], _band_headings(table, row)
-    is_band, body = ~np.isnan(axis), _rows(table, np.s_[row + 1 :])
+    is_band, body = ~np.isnan(axis), table.rows(np.s_[row + 1 :])
+    body.refuse_totals()
     # Numbers under a damaged heading are part of each spectrum, and must not pass for labels.
     is_damaged = np.array([is_missing(text) or bool(_DAMAGED.search(text)) for text in headings])
     is_damaged &= ~is_band & ~np.isnan(body.values).all(axis=0)
     is_damaged[0] &= not _counts_up(body.values[:, 0])
-    _rows(table, np.s_[row : row + 1]).refuse(
+    table.rows(np.s_[row : row + 1]).refuse(
         (is_damaged | is_band & ~_is_possible(axis))[None],
         "is not a wavelength; correct it, or give the column a name",
     )
@@ -159,7 +160,7 @@ def _from_rows(table: Table, row: int) -> Library:
 def _from_columns(table: Table, row: int | None, column: int, top: int) -> Library:
     """`row` holds the names, `column` the wavelengths or band numbers, and `top` the first band."""
     headings = table.cells[row] if row is not None else np.full(table.cells.shape[1], "", object)
-    body = _rows(table, np.s_[top:])
+    body = table.rows(np.s_[top:])
     is_axis = np.arange(len(headings)) == column
     body.refuse(
         is_axis & ~_is_possible(body.values), "is not a wavelength or a band number; correct it"
@@ -188,11 +189,6 @@ def _from_columns(table: Table, row: int | None, column: int, top: int) -> Libra
         _counts_up(axis) or bool(_BAND.fullmatch(heading) and not (axis % 1).any())
     )
     return _library(table.path, names, spectra, axis, unit[1] if unit else "", is_numbered)
-
-
-def _rows(table: Table, rows: slice) -> Table:
-    parts = {name: getattr(table, name)[rows] for name in ("cells", "values", "is_text", "lines")}
-    return replace(table, **parts)
 
 
 def _counts_up(values: Array) -> bool:

@@ -1,23 +1,24 @@
 """Tables in text files, as people and spreadsheets write them."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from dendril._typing import Array
 from dendril.errors import FileError, InputError
-from dendril.io.table_layout import split_table
+from dendril.io.table_formulas import escaped, unescaped
+from dendril.io.table_header import starts_with_header
+from dendril.io.table_layout import rectangle
 from dendril.io.table_numbers import is_missing, parse_numbers
+from dendril.io.table_rows import split_rows
 from dendril.io.text import read_text
 
-# A spreadsheet would run such text, unless it is only a number. Counting in earlier apostrophes
-# makes the escape reversible.
-_FORMULA = re.compile(r"'*(?![-+]\d[\d.,]*([eE][-+]?\d+)?\Z)[-=+@\s]")
+_TOTALS = "total", "totals", "grand total", "sum"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,17 @@ class Table:
     values: Array  # float64, and NaN where a cell is text or missing
     is_text: Array  # False for numbers and missing values
     lines: Array  # each row's line in the file, from 1
+
+    def rows(self, rows: slice) -> "Table":
+        cells, values, is_text = self.cells[rows], self.values[rows], self.is_text[rows]
+        return replace(self, cells=cells, values=values, is_text=is_text, lines=self.lines[rows])
+
+    def headed(self, has_header: bool | None = None) -> "Table":
+        """With its first row as the header: if `has_header` says so, or else if it seems one."""
+        if has_header is None:
+            place = f"{self.path}, line {self.lines[0]}"
+            has_header = starts_with_header(self.cells, self.values, self.is_text, place)
+        return replace(self.rows(np.s_[1:]), header=tuple(self.cells[0])) if has_header else self
 
     def numbers(self, columns: Sequence[int] | Array | slice = slice(None)) -> Array:
         """Those columns' values, with NaN where one is missing. Text there is an error."""
@@ -48,53 +60,43 @@ class Table:
                 f"{self.cells[row, column][:40]!r} {complaint}"
             )
 
+    def refuse_totals(self) -> None:
+        """For readers that would take a spreadsheet's row of sums for one more case."""
+        last = self.rows(np.s_[-1:])
+        is_total = np.array([cell.casefold().rstrip(":") in _TOTALS for cell in last.cells[0]])
+        if is_total.any() and len(self.cells) > 2:
+            with np.errstate(all="ignore"):
+                is_sum = np.isclose(np.nansum(self.values[:-1], axis=0), last.values, rtol=1e-3)
+            last.refuse(is_total & is_sum.any(keepdims=True), "adds up the rows; remove the line")
+
 
 def read_table(path: str | Path, has_header: bool | None = None) -> Table:
     """Read cells that commas, semicolons, tabs or spaces separate.
 
-    Unless `has_header` says otherwise, the first row is a header if it has no numbers, or has
-    text above a column that has numbers and no other text.
+    Unless `has_header` says otherwise, the first row is a header if it looks unlike the data.
     """
     path = Path(path)
-    title, rows = split_table(read_text(path), path)
-    shape = len(rows), len(rows[0].cells)
-    flat = [cell for row in rows for cell in row.cells]
-    values = parse_numbers(flat, lambda index: f"{path}, line {rows[index // shape[1]].line}")
-    cells, is_text = np.array(flat, object), np.isnan(values)
-    others = cells[is_text]
-    cells[is_text] = np.array([_unescaped(cell) for cell in others], object)
-    is_text[is_text.copy()] = [not is_missing(cell) for cell in others]
-    cells, values, is_text = (array.reshape(shape) for array in (cells, values, is_text))
-    if has_header is None:
-        has_header = _starts_with_header(~np.isnan(values), is_text)
-    header, body = (tuple(cells[0]), np.s_[1:]) if has_header else (None, np.s_[:])
-    lines = np.array([row.line for row in rows])
-    return Table(path, tuple(title), header, cells[body], values[body], is_text[body], lines[body])
+    title, cells, lines = rectangle(split_rows(read_text(path), path), path)
+    values = parse_numbers(cells, path, lines)
+    is_other = np.isnan(values)
+    others, is_text = cells[is_other].tolist(), is_other.copy()
+    words = {cell: unescaped(cell) for cell in set(others) if not is_missing(cell)}
+    cells[is_other] = np.fromiter(map(words.get, others, others), object, len(others))
+    is_text[is_other] = np.fromiter(map(words.__contains__, others), bool, len(others))
+    return Table(path, title, None, cells, values, is_text, lines).headed(has_header)
 
 
 def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write CSV. Numbers keep every digit, and a spreadsheet never takes text for a formula."""
     text = table_text(header, rows)
-    try:  # Excel needs the byte-order mark for anything but ASCII
-        Path(path).write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
+    encoding = "utf-8" if text.isascii() else "utf-8-sig"  # Excel needs the byte-order mark
+    try:
+        Path(path).write_text(text, encoding, "backslashreplace", newline="")
     except OSError as error:
         raise FileError(f"{path} cannot be written: {error.strerror}; try elsewhere") from error
 
 
 def table_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     buffer = StringIO()
-    csv.writer(buffer).writerows(map(_escaped, row) for part in ([header], rows) for row in part)
+    csv.writer(buffer).writerows(map(escaped, chain([header], rows)))
     return buffer.getvalue()
-
-
-def _starts_with_header(is_number: Array, is_text: Array) -> bool:
-    is_numeric = is_number[1:].any(axis=0) & ~is_text[1:].any(axis=0)
-    return bool((is_text[0] & is_numeric).any() or (is_text[0].any() and not is_number[0].any()))
-
-
-def _escaped(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _unescaped(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
