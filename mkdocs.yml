@@ -26,4 +26,4 @@ nav:
   - Classifiers and memories: [classifiers.md, hyperboxes.md, memories.md, tables.md, models.md]
   - Lattice networks: [algebra.md, neurons.md, torch.md]
   - Hadamard: [hadamard.md, hadamard_circuits.md, hadamard_estimators.md, hadamard_corrections.md]
-  - Reference: [reference.md, papers.md, benchmarks.md, architecture.md]
+  - Reference: [commands.md, reference.md, papers.md, benchmarks.md, architecture.md]

@@ -106,11 +106,18 @@ def test_a_full_disk_behind_stdout_gives_one_line(command):
     assert (ended.returncode, ended.stderr.count("\n")) == (1, 1)
 
 
+def test_a_pipe_gets_utf8_whatever_the_locale(command):
+    program = "from dendril import cli; cli.main = lambda: print('\\u7b1b'); cli.run()"
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=ascii_only)
+    assert printed.decode().strip() == "笛"
+
+
 @pytest.mark.parametrize(
     ("words", "text", "unwanted"),
     [
         (["--version"], dendril.__version__, {"numpy"}),
-        (["--help"], "Show what dendril understands", {"numpy"}),
+        (["--help"], "Show what dendril understands", {"numpy", "markdown_it", "pygments"}),
         (UNMIX, "Report:", {"sklearn", "matplotlib", "pandas", "dask"}),
     ],
 )

@@ -1,5 +1,6 @@
 """The `dendril` command. Each subcommand's file parses, calls the library and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,7 +25,11 @@ _COMMANDS = {
 
 app = App(
     name="dendril",
-    help="Find the materials in a hyperspectral scene, and map them.",
+    help=(
+        "Lattice neural networks: map the materials in a hyperspectral scene, recall patterns "
+        "through noise, classify by readable rules, and explore Hadamard designs."
+    ),
+    help_format="plaintext",  # a Markdown parser takes longer to import than all the rest
     version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
@@ -54,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except DendrilError as error:
         return _fail(plain(str(error)), 1)
     except MemoryError:
-        return _fail("there is not enough memory; use fewer threads with DENDRIL_NUM_THREADS", 1)
+        return _fail("there is not enough memory; give less, or set DENDRIL_NUM_THREADS lower", 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 128 + signal.SIGINT)
     except _Terminated:
@@ -65,7 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> None:
     """The program itself, which owns its signals, its streams and its exit."""
     signal.signal(signal.SIGTERM, _terminate)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # In a file or a pipe, Windows would use a code page that lacks most letters.
+    encoding = None if sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     # On a full disk libtiff prints a line for each block, past GDAL's handler. Only Python may.
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
     _discard(2)
@@ -76,6 +83,7 @@ def run() -> None:
         _discard(1)  # or Python's own flush at exit would complain again
         is_quiet = isinstance(error, BrokenPipeError)  # as after `| head`
         status = 1 if is_quiet else _fail(plain(str(error)), 1)
+    gc.freeze()  # or Python would spend up to half a second on sweeping the libraries' objects
     sys.exit(status)
 
 

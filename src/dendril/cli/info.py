@@ -23,7 +23,7 @@ def info(
     Parameters
     ----------
     cube
-        Any file that `dendril unmix` takes.
+        Any file that dendril unmix takes.
     """
     facts = _facts(open_cube(cube, variable=variable, axes=axes))
     if as_json:
