@@ -37,7 +37,7 @@ def torch_threads(count):
         (products, "_THREAD_WORK"),
         (scatter, "_THREAD_ENTRIES"),
         (pairs, "_THREAD_TERMS"),
-        (windows, "_BLOCK_BYTES"),
+        (windows, "_THREAD_PIXELS"),
     ]
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, before)

@@ -9,6 +9,7 @@ from dendril.kernels.compiled.vectors import Value, Vectors
 from dendril.kernels.semirings import Semiring
 
 _DEGREES = {4: 7, 8: 13}  # by item size: enough terms of the series for the last place
+_LOG_DEGREES = {4: 5, 8: 11}
 _LEAST_POWER = -64  # of two. Smaller shares count as 0, since subnormal gradients are slow
 
 
@@ -36,6 +37,7 @@ class Softness:
         self.emit, builder = emit, emit.builder
         rate = builder.fdiv(temperature.type(math.log2(math.e)), temperature)
         self.rate = emit.splat(builder.fptrunc(rate, emit.scalar))
+        self.temperature = emit.splat(builder.fptrunc(temperature, emit.scalar))
 
     def share(self, term: Value, top: Value) -> Value:
         """exp((term − top) / T), where no term is above the top. For NaN it is 0."""
@@ -46,10 +48,28 @@ class Softness:
         whole = builder.fadd(power, rounder)
         fraction = builder.fsub(power, builder.fsub(whole, rounder))
         degrees = range(_DEGREES[emit.dtype.itemsize])
-        *lower, series = (emit.constant(math.log(2) ** n / math.factorial(n)) for n in degrees)
-        for coefficient in reversed(lower):
-            series = emit.multiply_add(series, fraction, coefficient)
+        series = self._series(fraction, [math.log(2) ** n / math.factorial(n) for n in degrees])
         exponent = builder.shl(builder.bitcast(whole, integers.type), integers.constant(digits))
         bits = builder.add(builder.bitcast(series, integers.type), exponent)
         counts = emit.compare(">", power, emit.constant(_LEAST_POWER))
         return emit.masked(counts, builder.bitcast(bits, emit.type))
+
+    def maximum(self, top: Value, total_share: Value) -> Value:
+        """top + T log(total share), where a total below 1 counts as 1."""
+        emit, builder, integers = self.emit, self.emit.builder, self.emit.integers()
+        one, digits = emit.constant(1), integers.constant(np.finfo(emit.dtype).nmant)
+        bits = builder.bitcast(emit.max(total_share, one), integers.type)
+        least = builder.bitcast(emit.constant(math.sqrt(0.5)), integers.type)
+        power = builder.lshr(builder.sub(bits, least), digits)
+        rest = builder.bitcast(builder.sub(bits, builder.shl(power, digits)), emit.type)
+        ratio = builder.fdiv(builder.fsub(rest, one), builder.fadd(rest, one))  # log is 2 artanh
+        coefficients = [2 / (2 * n + 1) for n in range(_LOG_DEGREES[emit.dtype.itemsize])]
+        log = builder.fmul(ratio, self._series(builder.fmul(ratio, ratio), coefficients))
+        log = emit.multiply_add(builder.sitofp(power, emit.type), emit.constant(math.log(2)), log)
+        return emit.multiply_add(self.temperature, log, top)
+
+    def _series(self, x: Value, coefficients: list[float]) -> Value:
+        *lower, total = map(self.emit.constant, coefficients)
+        for coefficient in reversed(lower):
+            total = self.emit.multiply_add(total, x, coefficient)
+        return total

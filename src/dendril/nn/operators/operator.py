@@ -154,7 +154,7 @@ def _are_plain(arguments: tuple[Any, ...]) -> bool:
                 return False
     except RuntimeError:  # a batch of gradients, from `is_grads_batched`
         return False
-    return not (_len_torch_dispatch_stack() or torch.jit.is_tracing())
+    return not (_len_torch_dispatch_stack() or torch.jit.is_tracing())  # type: ignore[attr-defined, unused-ignore]
 
 
 def _has_tangent(arguments: tuple[Any, ...]) -> bool:

@@ -17,7 +17,7 @@ from dendril.nn.operators.chunks import (
     soft_maximum,
     temperature_beside,
 )
-from dendril.nn.operators.operator import Operator, Results, holds_nan, stack, unstack
+from dendril.nn.operators.operator import Operator, Results, stack, unstack
 
 _OPERANDS = "Tensor x, Tensor weight, Tensor? temperature, int[] stride, int[] padding, int sign"
 
@@ -34,10 +34,8 @@ class _Extremes(Operator):
 
     def compiled(
         self, x: Tensor, weight: Tensor, temperature: Tensor | None, *settings: Any
-    ) -> Results | None:
+    ) -> Results:
         X, weights = stack(x), stack(weight)
-        if holds_nan(X) or holds_nan(weights):
-            return None
         where = _windows(x, weight, settings), settings[-1], degrees(temperature)
         results = kernels.window_extremes(X, weights.reshape(len(X), -1), *where)
         return tuple(unstack(each, x) for each in results)
@@ -90,18 +88,16 @@ class _Gradients(Operator):
     ) -> Results:
         return gradient.new_empty(x.shape), gradient.new_empty(weight.shape)
 
-    def compiled(self, *arguments: Any) -> Results | None:
+    def compiled(self, *arguments: Any) -> Results:
         gradient, found, x, weight, temperature, *settings = arguments
         G, out, windows = stack(gradient), stack(found), _windows(x, weight, settings)
         if temperature is None:
             to_x, to_weights = kernels.window_gradients(G, out, windows)
-        elif holds_nan(out):
-            return None
         else:
             X, weights = stack(x), stack(weight).reshape(len(G), -1)
             where = windows, settings[-1], degrees(temperature)
             to_x, to_weights = kernels.soft_window_gradients(G, out, X, weights, *where)
-        return unstack(to_x, x), torch.from_numpy(to_weights.astype(G.dtype).reshape(weight.shape))
+        return unstack(to_x, x), torch.from_numpy(to_weights.reshape(weight.shape))
 
     def on_gpu(self, *arguments: Any) -> Results:
         from dendril.nn.gpu.windows import window_gradients
@@ -127,7 +123,7 @@ class _Gradients(Operator):
 
 
 def _windows(x: Tensor, weight: Tensor, settings: Any) -> Windows:
-    return Windows(x.shape[-2:], weight.shape[-2:], *settings[:2])
+    return Windows(x.shape[-2:], weight.shape[-2:], tuple(settings[0]), tuple(settings[1]))
 
 
 def _taps(windows: Windows) -> Iterator[Any]:
