@@ -27,6 +27,7 @@ def test_a_switch_matches_modular_arithmetic(v, noise, decoding):
 def test_a_dead_row_fails_just_the_steps_that_use_it(method):
     switch = SwitchArray(HadamardArray(7).lesion(rows=[6]), decoding="threshold")
     assert switch.running_sums([1, 2, 3, 1]).tolist() == [1, 3, -1, -1]
+    assert switch.add(1, 2, [3, 1], 1).tolist() == [-1, 5]
     assert switch.multiply([2, 6, 1, 2], [3, 2, 6, 2], method).tolist() == [-1, -1, -1, 4]
 
 
@@ -52,6 +53,7 @@ def test_calculators_match_integers_within_the_tolerance(name):
         assert circuit.multiply(6, 9) == 54
     assert circuit.add(circuit.size - 2, 1) == circuit.size - 1
     assert circuit.compare(1, 2) == -1
+    assert circuit.add([], []).shape == (0,)
 
 
 @pytest.mark.parametrize("name", ["residues", "spares", "decimal"])
@@ -106,6 +108,11 @@ def test_soft_decoding_beats_reading_each_row_alone():
         (lambda: PlaceValueCalculator(10, [23]), "100 rows"),
         (lambda: SwitchArray(15).multiply(2, 3, "logarithm"), "prime"),
         (lambda: SwitchArray(7).add(7, 1), "not 7"),
+        (lambda: SwitchArray(7).add(-1, 3), "from 0 to 6, not -1"),
+        (lambda: SwitchArray(7).subtract(3, -2), "not -2"),
+        (lambda: SwitchArray(7).multiply(-1, 3), "not -1"),
+        (lambda: SwitchArray(7).running_sums([3, -1]), "not -1"),
+        (lambda: SwitchArray(7, lambda lines: lines[0]).add([1, 2], 3), "keep the lines' shape"),
         (lambda: SwitchArray(7, noise=0.1), r"Noise\(0.1\)"),
     ],
 )

@@ -1,6 +1,7 @@
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from dendril import hadamard, thread_limit
@@ -138,6 +139,14 @@ def test_unknown_lines_and_lesions_match_the_loops(route):
     assert whole.lesion(1).nearest(inputs[0]) == whole.lesion(1).strongest(inputs[0]) == NONE
 
 
+def test_pandas_missing_values_are_unknown_lines():
+    array, lines = HadamardArray(7), [0, None, 1, None, 0, 1, 0]
+    nullable = pd.DataFrame([lines], dtype="boolean")
+    mixed = pd.DataFrame([lines], dtype=float).astype({0: bool, 1: "Int64"})
+    for inputs in nullable, nullable.iloc[0], mixed:
+        assert np.flatnonzero(array.impute(inputs)).tolist() == [2, 3, 5]
+
+
 def test_lesions_remove_just_what_is_named():
     array = HadamardArray(7)
     damaged = array.lesion(synapses=[(0, 2)], lines=[0], rows=[1])
@@ -186,6 +195,14 @@ def test_the_reversed_array_recalls_primes_and_acts():
     assert np.flatnonzero(reverse.prime(0, faint)).tolist() == [1, 2, 6]
     assert np.flatnonzero(reverse.prime(NONE, faint)).tolist() == [6]
     assert reverse.act(1, "abcdefg") == ["c", "d"]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("v", [47, 131])
+def test_a_few_rows_drive_many_lines(route, v):
+    array, fired = HadamardArray(v, outputs=5), naive.every_input(5)
+    with forced(route):
+        np.testing.assert_array_equal(ReversedArray(array).drive(fired), fired @ array.wiring)
 
 
 def test_on_off_leaves_both_lines_of_an_unknown_bit_unknown():

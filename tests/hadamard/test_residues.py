@@ -8,8 +8,23 @@ from dendril import hadamard
 from dendril.errors import InputError
 from dendril.hadamard import ResidueSystem
 from tests.hadamard import naive
+from tests.kernels.support import ROUTES, forced
 
 PRIMES = hadamard.sizes(400, "residues")
+
+
+@pytest.fixture(params=ROUTES)
+def route(request):
+    with forced(request.param):
+        yield
+
+
+@pytest.mark.parametrize("residue", [-1, 11, -(2**63)])
+def test_one_residue_out_of_range_among_many_is_refused(route, residue):
+    residues = np.ones((300, 2), int)
+    residues[299, 1] = residue
+    with pytest.raises(InputError, match="from 0 to 10"):
+        ResidueSystem([7, 11]).decode(residues)
 
 
 @pytest.mark.parametrize(
@@ -17,9 +32,9 @@ PRIMES = hadamard.sizes(400, "residues")
     [[2], [7, 11], PRIMES[:8], PRIMES[:12], PRIMES[:13], PRIMES, [2**31 - 1, 2**31 - 2, 2**31 - 3]],
     ids=len,
 )
-def test_residues_match_pythons_integers(moduli):
+def test_residues_match_pythons_integers(route, moduli):
     system, rng = ResidueSystem(moduli), random.Random(0)
-    numbers = [0, system.size - 1, *(rng.randrange(system.size) for _ in range(50))]
+    numbers = [0, system.size - 1, *(rng.randrange(system.size) for _ in range(260))]
     residues = system.encode(numbers)
     assert residues.tolist() == [[n % m for m in moduli] for n in numbers]
     assert system.decode(residues).tolist() == numbers

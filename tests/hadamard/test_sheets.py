@@ -15,6 +15,13 @@ def test_each_tile_reads_its_own_lines_and_a_lesion_stays_in_its_tile():
     np.testing.assert_array_equal(sheet.output(lines), np.where([0, 1, 0, 0], NONE, ROWS))
 
 
+def test_a_thinned_tile_keeps_its_own_threshold():
+    sheet = Sheet(23, 4)
+    sheet.arrays[2] = sheet.arrays[2].thinned(6, seed=0)
+    np.testing.assert_array_equal(sheet.output(sheet.recall(ROWS)), ROWS)
+    np.testing.assert_array_equal(sheet.fire(sheet.recall(ROWS)), np.eye(23)[ROWS])
+
+
 def test_a_cylinders_last_tile_wraps_round():
     lines = np.roll(HadamardArray(23).recall(ROWS).reshape(200, -1), 5, axis=1)
     np.testing.assert_array_equal(Sheet(23, 4, offset=5, cylinder=True).output(lines), ROWS)

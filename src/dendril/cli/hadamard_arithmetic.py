@@ -1,6 +1,5 @@
 """dendril hadamard calculate"""
 
-import functools
 import json
 import math
 from typing import Annotated, Any, Literal
@@ -105,8 +104,7 @@ def calculate(
     sizes = [switch.v for switch in getattr(circuit, "switches", [circuit])]
     whole_number(trials, "--trials", 1, _MOST_LINES // sum(sizes))
     operands = [np.full(trials, n, np.int64 if abs(n) < 1 << 63 else object) for n in numbers]
-    run = functools.partial(getattr(circuit, operation), **({"method": method} if method else {}))
-    answers = functools.reduce(run, operands) if modulo is not None else run(*operands)
+    answers = getattr(circuit, operation)(*operands, **({"method": method} if method else {}))
 
     is_failed = np.isnan(answers) if operation == "compare" else answers < 0
     values, counts = np.unique(answers[~is_failed], return_counts=True)

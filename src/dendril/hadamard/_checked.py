@@ -1,7 +1,6 @@
 """Checks of what the arrays and circuits are given."""
 
 import operator
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -92,9 +91,9 @@ def last_axis(array: Array, name: str, length: int, unit: str) -> Array:
     return array
 
 
-def common_shape(names: str, *shapes: Sequence[int]) -> tuple[int, ...]:
-    if shapes.count(shapes[0]) == len(shapes):
-        return tuple(shapes[0])
+def common_shape(names: str, *shapes: tuple[int, ...]) -> tuple[int, ...]:
+    if len(batches := set(shapes) - {()}) < 2:
+        return batches.pop() if batches else ()
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -102,10 +101,19 @@ def common_shape(names: str, *shapes: Sequence[int]) -> tuple[int, ...]:
         raise InputError(f"{names} do not pair up: their batches have shapes {listed}") from None
 
 
+def reals(values: Any, name: str) -> Array:
+    """As `real_array`. A frame may also mix bools with numbers, or hold pandas' NA."""
+    if hasattr(frame := values, "iloc") and (values := frame.to_numpy()).dtype == object:
+        dtypes = frame.dtypes if frame.ndim > 1 else [frame.dtype]
+        if all(dtype.kind in "biuf" for dtype in dtypes):
+            return np.asarray(frame.to_numpy(float, na_value=np.nan))
+    return real_array(values, name)
+
+
 def line_values(values: ArrayLike, width: int | None, name: str = "inputs") -> Array:
     """An array of the right shape, whose values are still to be checked."""
     is_plain = type(values) is np.ndarray and values.dtype.kind == "b"
-    array: Array = values if is_plain else real_array(values, name)  # type: ignore[assignment]
+    array: Array = values if is_plain else reals(values, name)  # type: ignore[assignment]
     if width is not None:
         return last_axis(array, name, width, "lines")
     if not array.ndim:
@@ -153,7 +161,7 @@ def outputs(values: ArrayLike, name: str, count: int | Array) -> Array:
 
 
 def graded(values: ArrayLike, width: int, name: str) -> Array:
-    array = last_axis(real_array(values, name), name, width, "entries")
+    array = last_axis(reals(values, name), name, width, "entries")
     refuse_where(~np.isfinite(array), array, name)
     return array
 

@@ -46,8 +46,8 @@ class Calculator:
 
     def send(self, numbers: ArrayLike) -> list[Array]:
         """The lines that reach each array."""
-        residues = np.moveaxis(self.system.encode(numbers), -1, 0)
-        return [switch.send(r) for switch, r in zip(self.switches, residues, strict=True)]
+        residues = self.system.encode(numbers)
+        return [switch.lines(residues[..., at]) for at, switch in enumerate(self.switches)]
 
     def read(self, lines: Sequence[ArrayLike]) -> Array:
         """The number on all the arrays' lines."""
@@ -62,11 +62,16 @@ class Calculator:
             numbers = self.system.soft_decode([-np.minimum(d, self._most_doubt) for d in doubts])
             heard = sum(doubt.any(axis=-1).astype(int) for doubt in doubts)
             return self._unless(heard < len(self._main), numbers)
-        residues = np.stack(checked.broadcast_integers(*(s.read(each) for s, each in pairs)), -1)
+        rows = [switch.read(each) for switch, each in pairs]
+        batch = checked.common_shape("the lines", *(each.shape for each in rows))
+        residues = np.empty((*batch, len(rows)), np.int64, "F" if len(batch) == 1 else "C")
+        for at, each in enumerate(rows):
+            residues[..., at] = each
         if self.system.spare:
             return self.system.correct(residues)
-        numbers = self.system.decode(np.maximum(residues, 0))
-        return self._unless((residues < 0).any(axis=-1), numbers)
+        if not np.count_nonzero(has_failed := residues < 0):
+            return self.system.decode(residues)
+        return self._unless(has_failed.any(axis=-1), self.system.decode(np.maximum(residues, 0)))
 
     def add(self, *terms: ArrayLike) -> Array:
         first, *others = operands("sum", self.size, *terms)
@@ -102,14 +107,15 @@ class Calculator:
         for switch, residue in zip(self._main, self._indices(numbers), strict=False):
             digit = switch.relay(residue)
             for lower, earlier in zip(digits, self._main, strict=False):
-                digit = switch.subtract(digit, np.where(lower < 0, NONE, lower % switch.v))
-                digit = switch.multiply(digit, pow(earlier.v, -1, switch.v))
+                index = switch.relay(np.where(lower < 0, NONE, lower % switch.v))
+                inverse = np.full_like(digit, pow(earlier.v, -1, switch.v))
+                digit = switch.product(switch.step(index, digit, backward=True), inverse)
             digits.append(digit)
         return digits
 
-    def _indices(self, numbers: Array) -> Array:
-        valid = self._unless(np.less(numbers, 0), numbers, instead=0)
-        return np.moveaxis(self.system.encode(valid), -1, 0)
+    def _indices(self, numbers: Array) -> list[Array]:
+        residues = self.system.encode(self._unless(np.less(numbers, 0), numbers, instead=0))
+        return [residues[..., at] for at in range(len(self.switches))]
 
     def _moved(self, numbers: Array, by: Array, sign: int) -> Array:
         pairs = zip(self.send(numbers), self._indices(by), strict=True)

@@ -1,7 +1,7 @@
 """The switch between two arrays: which of the target's lines each output of the source drives."""
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,8 @@ from dendril.hadamard import _checked as checked
 from dendril.hadamard.arrays import HadamardArray
 from dendril.hadamard.outputs import NONE, rows_or_silence
 from dendril.hadamard.switches import reindexed
+
+Edge: TypeAlias = tuple[Hashable, Hashable]  # the source's name, and the target's
 
 
 class Link(NamedTuple):
@@ -49,6 +51,24 @@ class Link(NamedTuple):
         table = np.zeros_like(self.table)
         table[:, self.line] = _pair_counts(source, target, rows, goals) @ signs > 0
         return self._replace(table=table)
+
+
+def incoming(links: Mapping[Edge, Link]) -> dict[Hashable, dict[Hashable, Link]]:
+    """For each target, its links by their sources."""
+    grouped: dict[Hashable, dict[Hashable, Link]] = {}
+    for (source, target), link in links.items():
+        grouped.setdefault(target, {})[source] = link
+    return grouped
+
+
+def driven(
+    links: Mapping[Hashable, Link], outputs: Mapping[Hashable, Array], shape: tuple[int, ...]
+) -> Array:
+    """The lines of one target that any of its links drives."""
+    lines = np.zeros(shape, bool)
+    for source, link in links.items():
+        lines |= link.lines(outputs[source], outputs)
+    return lines
 
 
 def link_table(

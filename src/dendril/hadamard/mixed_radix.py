@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dendril._typing import Array
+from dendril.kernels.residues import remainders, weighted_sums
 from dendril.kernels.threads import spans
 
 LARGEST_MODULUS = (1 << 31) - 1  # so that a product of two residues fits int64
@@ -21,6 +22,7 @@ class MixedRadix:
 
     def __init__(self, moduli: Sequence[int]) -> None:
         self.moduli, self.size = tuple(moduli), math.prod(moduli)
+        self.column = np.array(moduli)
         self._groups: list[slice] = []
         start, product = 0, 1
         for place, modulus in enumerate(moduli):
@@ -37,16 +39,15 @@ class MixedRadix:
 
     def residues(self, numbers: Array) -> Array:
         """(n,) to (n, moduli)."""
-        residues = np.empty((len(numbers), len(self.moduli)), np.int64)
-        for at in spans(len(numbers), _BLOCK):
-            for base, group in zip(self._bases, self._groups, strict=True):
-                small = _modulo(numbers[at], base).astype(np.int32)
-                for column, modulus in zip(residues[at, group].T, self.moduli[group], strict=True):
-                    column[:] = _modulo(small, modulus)
-        return residues
+        if numbers.dtype != object:
+            return remainders(numbers[:, None], self.column)
+        smaller = [(numbers % base).astype(np.int64)[:, None] for base in self._bases]
+        return np.hstack([*map(remainders, smaller, (self.column[at] for at in self._groups))])
 
     def numbers(self, residues: Array) -> Array:
         """(n, moduli) to (n,)."""
+        if len(self._groups) == 1:
+            return weighted_sums(residues, self._weights[0], self.size)
         numbers = np.empty(len(residues), np.int64 if self.size <= 1 << 63 else object)
         for at in spans(len(residues), _BLOCK):
             numbers[at] = self._joined(self._digits(residues[at]))
@@ -55,7 +56,7 @@ class MixedRadix:
     def _digits(self, residues: Array) -> list[Array]:
         digits: list[Array] = []
         for base, group, weights in zip(self._bases, self._groups, self._weights, strict=True):
-            digit = _modulo(np.einsum("ij,j->i", residues[:, group], weights), base)
+            digit = weighted_sums(residues[:, group], weights, base)
             for lower, lower_base in zip(digits, self._bases, strict=False):
                 digit = _modulo((digit - lower) * pow(lower_base, -1, base), base)
             digits.append(digit)
@@ -76,4 +77,4 @@ class MixedRadix:
 
 def _modulo(numbers: Array, modulus: int) -> Array:
     """NumPy divides by a constant with a multiplication, but takes remainders by slow division."""
-    return numbers % modulus if numbers.dtype == object else numbers - numbers // modulus * modulus
+    return numbers - numbers // modulus * modulus

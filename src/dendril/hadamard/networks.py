@@ -1,5 +1,6 @@
 """Fixed arrays, joined by a graph of switches that can change (fig. 2)."""
 
+import functools
 import graphlib
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple, Self
@@ -13,7 +14,7 @@ from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard.arrays import DECODINGS, Decoding, HadamardArray, as_array
 from dendril.hadamard.designs import Design
-from dendril.hadamard.links import Link, link_table, majority_table
+from dendril.hadamard.links import Edge, Link, driven, incoming, link_table, majority_table
 from dendril.hadamard.noise import Channel, as_channel
 
 
@@ -47,8 +48,8 @@ class Network:
             raise InputError("arrays must be a dict from names to arrays, designs or sizes")
         self.arrays = {name: as_array(array) for name, array in arrays.items()}
         self.decoding = decoding
-        self.switches: dict[tuple[Hashable, Hashable], Link] = {}
-        self.loops: dict[tuple[Hashable, Hashable], Link] = {}
+        self.switches: dict[Edge, Link] = {}
+        self.loops: dict[Edge, Link] = {}
 
     def connect(
         self,
@@ -109,12 +110,11 @@ class Network:
         mostly have it. A switch of whole rows learns as in `associate`.
         """
         activity, ends = self.run(inputs), self._array(target)
-        incoming = {edge: link for edge, link in self.switches.items() if edge[1] == target}
-        if not incoming:
+        if not (links := incoming(self.switches).get(target)):
             raise InputError(f"no switch leads to {target!r}; connect one first")
-        for edge, link in incoming.items():
-            self.switches[edge] = link.retrained(
-                self.arrays[edge[0]], ends, activity.rows[edge[0]], rows, activity.rows
+        for source, link in links.items():
+            self.switches[source, target] = link.retrained(
+                self.arrays[source], ends, activity.rows[source], rows, activity.rows
             )
         return self
 
@@ -129,20 +129,22 @@ class Network:
         if not isinstance(inputs, Mapping) or not inputs:
             raise InputError("inputs must be a dict from arrays' names to their lines")
         given = {
-            name: checked.lines(lines, self._array(name).design.v, f"the inputs of {name!r}")
+            name: checked.line_values(lines, self._array(name).design.v, f"the inputs of {name!r}")
             for name, lines in inputs.items()
         }
-        batch = checked.common_shape("the inputs", *(a.shape[:-1] for a, _ in given.values()))
-        channel, order = as_channel(noise), self.order()
+        batch = checked.common_shape("the inputs", *(each.shape[:-1] for each in given.values()))
+        channel, switches, order = as_channel(noise), incoming(self.switches), self.order()
         activity = Activity({}, {}, {}, {})
         for turn in range(checked.whole_number(passes, "passes", 1, 1000)):
             for name in order:
                 array = self.arrays[name]
-                if not turn or any(target == name for _, target in self.switches):
-                    active, known = given.get(name, (np.False_, None))
-                    active = active | self._driven(self.switches, name, activity, batch)
-                    known = None if known is None else known | active
-                    activity.lines[name] = channel(checked.joined(active, known))
+                if not turn or name in switches:
+                    lines = driven(switches.get(name, {}), activity.rows, (*batch, array.design.v))
+                    if name in given:
+                        active, known = checked.lines(given[name], name=f"the inputs of {name!r}")
+                        lines |= active
+                        lines = checked.joined(lines, None if known is None else known | lines)
+                    activity.lines[name] = channel(lines)
                 activity.rows[name] = self._read(
                     array, activity.lines[name], activity.expected.get(name)
                 )
@@ -162,30 +164,9 @@ class Network:
             raise InputError(f"the network has no array named {name!r}")
         return self.arrays[name]
 
-    def _order(self, switches: dict[tuple[Hashable, Hashable], Link]) -> list[Hashable]:
-        sorter = graphlib.TopologicalSorter({name: list[Hashable]() for name in self.arrays})
-        for (source, target), link in switches.items():
-            sorter.add(target, source, *([] if link.indexed_by is None else [link.indexed_by]))
-        try:
-            return list(sorter.static_order())
-        except graphlib.CycleError as error:
-            cycle = " to ".join(map(repr, error.args[1]))
-            raise InputError(
-                f"switches would run from {cycle}; use `expect` for feedback"
-            ) from None
-
-    def _driven(
-        self,
-        links: dict[tuple[Hashable, Hashable], Link],
-        name: Hashable,
-        activity: Activity,
-        batch: tuple[int, ...],
-    ) -> Array:
-        lines = np.zeros((*batch, self.arrays[name].design.v), bool)
-        for (source, target), link in links.items():
-            if target == name:
-                lines |= link.lines(activity.rows[source], activity.rows)
-        return lines
+    def _order(self, switches: dict[Edge, Link]) -> list[Hashable]:
+        edges = tuple((*edge, link.indexed_by) for edge, link in switches.items())
+        return list(_sorted(tuple(self.arrays), edges))
 
     def _read(self, array: HadamardArray, lines: Array, expected: Array | None) -> Array:
         if expected is None:
@@ -200,11 +181,31 @@ class Network:
         return np.where((rows < 0) & is_borne_out, expected, rows)[()]
 
     def _check(self, activity: Activity, batch: tuple[int, ...]) -> None:
-        for name in dict.fromkeys(target for _, target in self.loops):
-            wanted = self._driven(self.loops, name, activity, batch)
+        for name, loops in incoming(self.loops).items():
             array = self.arrays[name]
-            intact = HadamardArray(array.design, array.design.k, outputs=array.n_outputs)
-            activity.expected[name] = expected = intact.output(wanted)
+            wanted = driven(loops, activity.rows, (*batch, array.design.v))
+            activity.expected[name] = expected = _exacting(array.design, array.n_outputs).output(
+                wanted
+            )
             active, known = checked.lines(activity.lines[name])
             differs = (active != wanted) & (np.True_ if known is None else known)
             activity.surprise[name] = differs.sum(axis=-1) * (expected >= 0)
+
+
+@functools.lru_cache(16)
+def _sorted(names: tuple[Hashable, ...], edges: tuple[tuple[Hashable, ...], ...]) -> list[Hashable]:
+    """Each edge is a source, a target, and what indexes it or None."""
+    sorter = graphlib.TopologicalSorter({name: list[Hashable]() for name in names})
+    for source, target, indexed_by in edges:
+        sorter.add(target, source, *([] if indexed_by is None else [indexed_by]))
+    try:
+        return list(sorter.static_order())
+    except graphlib.CycleError as error:
+        cycle = " to ".join(map(repr, error.args[1]))
+        raise InputError(f"switches would run from {cycle}; use `expect` for feedback") from None
+
+
+@functools.lru_cache(64)
+def _exacting(design: Design, outputs: int) -> HadamardArray:
+    """An intact array whose rows need all of their lines."""
+    return HadamardArray(design, design.k, outputs=outputs)

@@ -1,5 +1,6 @@
 """Noise on lines, and how an array fares under it."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -42,19 +43,31 @@ class Noise:
     def __call__(self, inputs: ArrayLike) -> Array:
         active, known = checked.lines(inputs)
 
-        def struck(chance: float) -> Array | np.bool_:
-            return self._rng.random(active.shape, np.float32) < chance if chance else np.False_
+        def struck(chance: float) -> Array:
+            return self._rng.random(active.shape, np.float32) < chance
 
-        noisy = (active & ~struck(self.missing)) | (~active & struck(self.spurious))
+        noisy = active > struck(self.missing) if self.missing else active
+        if self.spurious:
+            noisy = noisy | (struck(self.spurious) > active)
         if self.unknown:
-            known = ~struck(self.unknown) & (np.ones_like(active) if known is None else known)
-        return checked.joined(noisy ^ struck(self.flip), known)
+            known = ~struck(self.unknown) if known is None else known > struck(self.unknown)
+        return checked.joined(noisy ^ struck(self.flip) if self.flip else noisy.copy(), known)
 
 
 def as_channel(noise: Channel | None) -> Channel:
-    if noise is not None and not callable(noise):
+    """A function whose lines can be trusted to be a plain array of the same shape."""
+    if noise is None or isinstance(noise, Noise):
+        return noise or np.asarray
+    if not callable(noise):
         raise InputError(f"noise must be a function of lines, such as Noise(0.1), not {noise!r}")
-    return np.asarray if noise is None else noise
+    return functools.partial(_checked_noise, noise)
+
+
+def _checked_noise(noise: Channel, lines: Array) -> Array:
+    noisy = checked.joined(*checked.lines(noise(lines), name="the noise's result"))
+    if noisy.shape != lines.shape:
+        raise InputError(f"the noise must keep the lines' shape, {lines.shape}, not {noisy.shape}")
+    return noisy
 
 
 class Outcomes(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
+from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 
 _OPERATIONS = {"sum": operator.add, "difference": operator.sub, "product": operator.mul}
@@ -14,7 +15,8 @@ _OPERATIONS = {"sum": operator.add, "difference": operator.sub, "product": opera
 
 def operands(result: str | None, size: int, *values: ArrayLike) -> list[Array]:
     """The values in one shape. They and their `result` must lie from 0 to below `size`."""
-    checked.whole_number(len(values), "the number of terms", 1)
+    if not values:
+        raise InputError("give at least one number")
     numbers = [checked.places(n, "a number", size) for n in checked.broadcast_integers(*values)]
     if result:
         dtype = np.int64 if size < 1 << 31 else object

@@ -60,7 +60,7 @@ class PlaceValueCalculator:
         total = [np.zeros_like(digit) for digit in left]
         for shift, factor in enumerate(right):
             pairs = zip(self.switches[shift:], left, strict=False)
-            products = [switch.multiply(digit, factor) for switch, digit in pairs]
+            products = [switch.product(digit, factor) for switch, digit in pairs]
             total[shift:] = self._carried(total[shift:], products, shift)
         return self._number(total)
 
@@ -73,7 +73,8 @@ class PlaceValueCalculator:
         """a + (size − 1 − b) + 1, whose last carry is 1 unless it has borrowed."""
         digits, carry = [], np.ones(a.shape, np.int64)
         for switch, mine, theirs in zip(self.switches, *map(self._digits, (a, b)), strict=True):
-            digit, carry = self._column(switch, mine, switch.subtract(self.base - 1, theirs), carry)
+            complement = switch.subtract(self.base - 1, theirs)
+            digit, carry = self._column(switch, mine, complement, carry)
             digits.append(digit)
         return digits, carry
 
@@ -87,8 +88,9 @@ class PlaceValueCalculator:
 
     def _column(self, switch: SwitchArray, a: Array, b: Array, carry: Array) -> tuple[Array, Array]:
         carry = np.where(carry < switch.v, carry, NONE)  # a larger array below may have misread
-        row = switch.running_sums(np.stack([a, b, carry], axis=-1))[..., -1]
-        return np.where(row < 0, NONE, row % self.base), np.where(row < 0, NONE, row // self.base)
+        row = switch.step(switch.step(switch.relay(a), b), carry)
+        carry, digit = np.divmod(row, self.base)  # a failure carries −1
+        return np.where(row < 0, NONE, digit), carry
 
     def _digits(self, numbers: Array) -> list[Array]:
         wide: Array = numbers.astype(self._dtype)

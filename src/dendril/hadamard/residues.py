@@ -15,6 +15,7 @@ from dendril.hadamard._checked import whole_number
 from dendril.hadamard.mixed_radix import LARGEST_MODULUS, MixedRadix
 from dendril.hadamard.outputs import NONE
 from dendril.hadamard.soft_decoding import likeliest
+from dendril.kernels.residues import are_below, remainders
 
 MOST_MODULI = 2000
 _MOST_CORRECTED = 1 << 20
@@ -65,13 +66,14 @@ class ResidueSystem:
 
     def add(self, a: ArrayLike, b: ArrayLike) -> Array:
         """Residues of the sum. This, `subtract` and `multiply` work modulo all moduli's product."""
-        return np.add(*self._pair(a, b)) % self._column
+        return self._reduced(np.add(*self._pair(a, b)))
 
     def subtract(self, a: ArrayLike, b: ArrayLike) -> Array:
-        return np.subtract(*self._pair(a, b)) % self._column
+        left, right = self._pair(a, b)
+        return self._reduced(left - right + self._column)
 
     def multiply(self, a: ArrayLike, b: ArrayLike) -> Array:
-        return np.multiply(*self._pair(a, b)) % self._column
+        return self._reduced(np.multiply(*self._pair(a, b)))
 
     def compare(self, a: ArrayLike, b: ArrayLike) -> Array:
         """−1, 0 or 1 as the number with residues `a` is below, at or above that with `b`."""
@@ -115,18 +117,25 @@ class ResidueSystem:
     def _all(self) -> MixedRadix:
         return MixedRadix(self.moduli)
 
-    def _rows(self, residues: ArrayLike, least: int = 0) -> tuple[Array, tuple[int, ...]]:
+    def _checked(self, residues: ArrayLike, least: int = 0) -> Array:
         array = checked.integers(residues, "residues")
         checked.last_axis(array, "residues", len(self.moduli), "numbers")
-        checked.places(array, "a residue", self._column, least)
+        if array.dtype != object and are_below(array.reshape(-1, len(self.moduli)), self._column):
+            return array
+        return checked.places(array, "a residue", self._column, least)
+
+    def _rows(self, residues: ArrayLike, least: int = 0) -> tuple[Array, tuple[int, ...]]:
+        array = self._checked(residues, least)
         return array.reshape(-1, len(self.moduli)), array.shape[:-1]
 
     def _pair(self, a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
-        left, right = (
-            rows.reshape(*batch, len(self.moduli)) for rows, batch in map(self._rows, (a, b))
-        )
+        left, right = self._checked(a), self._checked(b)
         checked.common_shape("the residues", left.shape, right.shape)
         return left, right
+
+    def _reduced(self, numbers: Array) -> Array:
+        rows = numbers.reshape(-1, len(self.moduli))
+        return remainders(rows, self._column).reshape(numbers.shape)
 
 
 def _moduli(values: Iterable[int], name: str) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard.outputs import NONE
-from dendril.hadamard.switches import SwitchArray, reindexed
+from dendril.hadamard.switches import SwitchArray
 from dendril.hadamard.timing import Oscillator
 
 _LAST_TICK = 1 << 60
@@ -64,6 +64,6 @@ def run_steps(
         while written < step and ends[written] <= tick:
             register, written = outputs[written], written + 1
         starts[step], ends[step] = tick, tick + latency
-        outputs[step] = switch.read(reindexed(switch.send(number), np.asarray(register)), register)
+        outputs[step] = switch.step(np.asarray(register), np.asarray(number))
     is_overwritten = np.append((starts[1:] >= 0) & (starts[1:] < ends[:-1]), False)[: len(starts)]
     return Run(int(outputs[-1]) if len(outputs) else 0, starts, ends, outputs, is_overwritten)

@@ -8,7 +8,6 @@ import functools
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
@@ -19,7 +18,8 @@ from dendril.hadamard.arrays import DECODINGS, Decoding, HadamardArray, as_array
 from dendril.hadamard.designs import Design, shortest_design
 from dendril.hadamard.difference_sets import is_prime, primitive_root
 from dendril.hadamard.noise import Channel, as_channel
-from dendril.hadamard.outputs import NONE
+from dendril.hadamard.operands import operands
+from dendril.hadamard.outputs import NONE, rows_or_silence
 
 Method: TypeAlias = Literal["stride", "addition", "logarithm"]
 METHODS = "stride", "addition", "logarithm"
@@ -28,11 +28,13 @@ METHODS = "stride", "addition", "logarithm"
 def reindexed(lines: Array, steps: Array) -> Array:
     """Each input's lines moved so many places to the right, round the cylinder."""
     v = lines.shape[-1]
-    batch = checked.common_shape("the numbers", lines.shape[:-1], np.shape(steps))
-    flat = np.broadcast_to(lines, (*batch, v)).reshape(-1, v)
-    windows = sliding_window_view(np.tile(flat, 2), v, axis=1)
-    starts = np.broadcast_to(-steps % v, batch).ravel()
-    return windows[np.arange(len(flat)), starts].reshape(*batch, v)
+    doubled = np.concatenate(
+        [lines, lines], axis=-1, out=np.empty((*lines.shape[:-1], 2 * v), lines.dtype)
+    )
+    size = doubled.itemsize
+    windows = np.ndarray((max(doubled.size - v + 1, 0), v), lines.dtype, doubled, 0, (size, size))
+    origins = np.arange(0, doubled.size, 2 * v).reshape(lines.shape[:-1])
+    return windows[origins + -steps % v]
 
 
 class SwitchArray:
@@ -63,41 +65,51 @@ class SwitchArray:
         """The lines for each number, as they arrive. A failure sends silence."""
         return self.noise(self.array.design.words(numbers))
 
-    def read(self, lines: ArrayLike, *sources: ArrayLike) -> Array:
-        """The number on the lines. It fails where one of `sources` has."""
-        rows = np.maximum(self.array.read(lines, self.decoding), NONE)
-        for source in sources:
-            rows = np.where(np.less(source, 0), NONE, rows)
-        return rows[()]
+    def read(self, lines: ArrayLike) -> Array:
+        """The number on the lines."""
+        rows = self.array.read(lines, self.decoding)
+        return rows if self.decoding == "nearest" else np.maximum(rows, NONE)
 
-    def relay(self, numbers: ArrayLike) -> Array:
-        return self.read(self.send(numbers), numbers)
-
-    def add(self, a: ArrayLike, b: ArrayLike) -> Array:
-        """The output for `a` re-indexes the lines of `b`."""
-        a, b = checked.broadcast_integers(a, b)
-        index = self.relay(a)
-        return self.read(reindexed(self.send(b), index), index, b)
+    def add(self, *terms: ArrayLike) -> Array:
+        """The output for the first term re-indexes the lines of the next, and so on."""
+        first, *others = operands(None, self.v, *terms)
+        return functools.reduce(self.step, others, self.relay(first))
 
     def subtract(self, a: ArrayLike, b: ArrayLike) -> Array:
-        a, b = checked.broadcast_integers(a, b)
-        index = self.relay(b)
-        return self.read(reindexed(self.send(a), -index), index, a)
+        a, b = operands(None, self.v, a, b)
+        return self.step(self.relay(b), a, backward=True)
+
+    def multiply(self, a: ArrayLike, b: ArrayLike, method: Method = "stride") -> Array:
+        a, b = operands(None, self.v, a, b)
+        return self.product(a, b, method)
 
     def running_sums(self, terms: ArrayLike) -> Array:
         """Along the last axis: each output re-indexes the array that reads the next term."""
-        terms = checked.integers(terms, "terms")
+        terms = checked.places(terms, "a term", self.v)
         if not terms.ndim:
             raise InputError("terms must be a list of numbers, not one number")
         sums, index = np.empty(terms.shape, np.int64), np.zeros(terms.shape[:-1], np.int64)
         for place in range(terms.shape[-1]):
-            term = terms[..., place]
-            sums[..., place] = index = self.read(reindexed(self.send(term), index), index, term)
+            sums[..., place] = index = self.step(index, terms[..., place])
         return sums
 
-    def multiply(self, a: ArrayLike, b: ArrayLike, method: Method = "stride") -> Array:
-        a, b = map(self.relay, checked.broadcast_integers(a, b))
-        return self.read(*self.product_lines(a, b, method))
+    # The rest are the parts of circuits. They take other parts' outputs, unchecked and in one
+    # shape, and pass on any failure among them.
+
+    def lines(self, numbers: Array) -> Array:
+        return self.noise(rows_or_silence(self.array.design.incidence, numbers))
+
+    def relay(self, numbers: Array) -> Array:
+        return _unless_failed(numbers, self.read(self.lines(numbers)))
+
+    def step(self, index: Array, numbers: Array, backward: bool = False) -> Array:
+        """Reads the numbers' lines, moved by an earlier output."""
+        moved = reindexed(self.lines(numbers), -index if backward else index)
+        return _unless_failed(index | numbers, self.read(moved))
+
+    def product(self, a: Array, b: Array, method: Method = "stride") -> Array:
+        lines, rows = self.product_lines(self.relay(a), self.relay(b), method)
+        return _unless_failed(rows, self.read(lines))
 
     def product_lines(self, a: Array, b: Array, method: Method) -> tuple[Array, Array]:
         """From two outputs: the product's lines, and −1 where a step on the way failed.
@@ -110,16 +122,15 @@ class SwitchArray:
             row = a * b % self.v  # the field repeats the array
         else:
             row = self._added(a, b) if method == "addition" else self._by_logarithms(a, b)
-        row = np.where((a < 0) | (b < 0), NONE, row)
-        return self.send(row), row
+        row = _unless_failed(a | b, row)
+        return self.lines(row), row
 
     def _added(self, a: Array, b: Array) -> Array:
         a, b = np.asarray(a), np.asarray(b)
         total = np.zeros(a.shape, np.int64)
         for done in range(b.max(initial=0)):
             is_due = b > done
-            index = total[is_due]
-            total[is_due] = self.read(reindexed(self.send(a[is_due]), index), index)
+            total[is_due] = self.step(total[is_due], a[is_due])
         return total
 
     def _by_logarithms(self, a: Array, b: Array) -> Array:
@@ -138,3 +149,7 @@ class SwitchArray:
         logarithms = np.zeros(self.v, np.int64)
         logarithms[powers[: self.v - 1]] = np.arange(self.v - 1)
         return powers, logarithms, adder
+
+
+def _unless_failed(sources: Array, rows: Array) -> Array:
+    return rows | sources >> 63  # a negative source gives −1

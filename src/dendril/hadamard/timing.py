@@ -12,7 +12,7 @@ from dendril.hadamard import _checked as checked
 from dendril.hadamard._checked import whole_number
 from dendril.hadamard.arrays import HadamardArray, as_array
 from dendril.hadamard.designs import Design
-from dendril.hadamard.outputs import sole_output
+from dendril.hadamard.outputs import NONE, sole_output
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,7 @@ class Oscillator:
 class GatedArray:
     """An array with one more input, wired along the diagonal to every row.
 
-    That synapse weighs v + 1, and the threshold rises by as much, so no row fires without it.
-    `diagonal` says which rows still have theirs.
+    No row fires without that synapse. `diagonal` says which rows still have theirs.
     """
 
     def __init__(
@@ -60,13 +59,19 @@ class GatedArray:
 
     def fire(self, inputs: ArrayLike, gate: ArrayLike) -> Array:
         """`gate` is a bool for each input, such as an oscillator gives for their ticks."""
-        counts, weight = self.array.counts(inputs), self.array.design.v + 1
-        is_open = checked.bits(np.expand_dims(gate, -1), 1, "gate")
-        checked.common_shape("the inputs and gates", counts.shape[:-1], is_open.shape[:-1])
-        return counts + weight * (is_open & self.diagonal) >= self.array.threshold + weight
+        fired, is_open = self.array.fire(inputs), self._open(gate)
+        checked.common_shape("the inputs and gates", fired.shape[:-1], is_open.shape)
+        return fired & self.diagonal & is_open[..., None]
 
     def output(self, inputs: ArrayLike, gate: ArrayLike) -> Array:
-        return sole_output(self.fire(inputs, gate))
+        if np.count_nonzero(self.diagonal) < len(self.diagonal):
+            return sole_output(self.fire(inputs, gate))
+        rows, is_open = self.array.output(inputs), self._open(gate)
+        checked.common_shape("the inputs and gates", rows.shape, is_open.shape)
+        return np.where(is_open, rows, NONE)[()]
+
+    def _open(self, gate: ArrayLike) -> Array:
+        return checked.bits(np.asanyarray(gate)[..., None], 1, "gate")[..., 0]
 
 
 class Window:

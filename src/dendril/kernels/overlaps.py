@@ -40,7 +40,8 @@ class PackedRows:
     def __init__(self, matrix: Array, gap: int | None = None) -> None:
         self._matrix, self._is_cyclic = matrix, gap is not None
         self._count, self._v = _, v = matrix.shape
-        self._lanes, self._is_short = next((n for n in (32, 64) if v <= n), 128), v < 128
+        side = max(matrix.shape)
+        self._lanes, self._is_short = next((n for n in (32, 64) if side <= n), 128), side < 128
         self._words = (self._lanes if self._is_short else v + WORD - 1) // WORD
         self._radius = (gap - 1) // 2 if gap and v >= _LEAST_TO_GUESS else -1
         self._size = int(np.count_nonzero(matrix[0]))
