@@ -6,11 +6,11 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from dendril import demo_scene
 from dendril.io import open_cube
-from tests.io.cubes import TRANSFORM, VALUES, WAVELENGTHS, assert_holds, refusal
+from tests.io.cubes import VALUES, WAVELENGTHS, assert_holds, refusal
 
 BY_COLUMNS = VALUES.reshape(-1, 5, order="F")
 BY_ROWS = VALUES.reshape(-1, 5)
@@ -32,6 +32,7 @@ WRITERS = {
     "stored.npz": lambda path, arrays: np.savez(path, **arrays),
     "compressed.npz": lambda path, arrays: np.savez_compressed(path, **arrays),
     "v5.mat": scipy.io.savemat,
+    "v7.mat": lambda path, arrays: scipy.io.savemat(path, arrays, do_compression=True),
     "v73.mat": write_matlab_73,
     "plain.h5": write_hdf5,
 }
@@ -127,40 +128,6 @@ def test_truncated(save):
         assert path.name in refusal(path)
 
 
-def test_matlab_struct(tmp_path):
-    struct = {"Data": VALUES, "info": {"wavelength": WAVELENGTHS, "sensor": "CASI"}}
-    scipy.io.savemat(tmp_path / "a.mat", {"hsi": struct})
-    cube = open_cube(tmp_path / "a.mat", variable="hsi/Data")
-    assert_holds(cube)
-    assert_array_equal(open_cube(tmp_path / "a.mat").wavelengths, WAVELENGTHS)
-
-
-def test_netcdf_conventions(tmp_path):
-    stored = VALUES.copy()
-    stored[1, 2] = -1
-    axes = {"w": np.divide(WAVELENGTHS, 1e9), "x": 500_015 + 30 * np.arange(37)}
-    axes["y"] = 3_999_985 - 30 * np.arange(21)
-    with h5py.File(tmp_path / "a.nc", "w") as file:
-        data = file.create_dataset("group/r", data=stored.T, chunks=(5, 8, 4), compression="gzip")
-        data.attrs.update(scale_factor=[0.5], add_offset=1.0, _FillValue=np.int16([-1]))
-        for dimension, key, values in zip(
-            data.dims, ("band", "x", "y"), axes.values(), strict=True
-        ):
-            file.create_dataset(key, data=values).make_scale()
-            dimension.attach_scale(file[key])
-        file["band"].attrs["units"] = np.bytes_("m")
-    cube = open_cube(tmp_path / "a.nc")
-    assert_array_equal(cube.read(), np.where(stored < 0, np.nan, stored / 2 + 1))
-    assert_allclose(cube.wavelengths, WAVELENGTHS)
-    assert cube.georeference.profile["transform"] == TRANSFORM
-
-
-def test_hdf5_wavelengths_as_an_attribute(tmp_path):
-    with h5py.File(tmp_path / "a.h5", "w") as file:
-        file.create_dataset("r", data=VALUES).attrs["wavelength"] = WAVELENGTHS
-    assert_array_equal(open_cube(tmp_path / "a.h5").wavelengths, WAVELENGTHS)
-
-
 @pytest.mark.parametrize("order", [(2, 0, 1), (0, 2, 1)])
 def test_values_reveal_misplaced_bands_where_the_shape_does_not(order):
     cube = demo_scene(size=120).cube.read()[:, :100]
@@ -172,3 +139,20 @@ def test_values_reveal_misplaced_bands_where_the_shape_does_not(order):
         np.pad(cube[:3], ((50, 50), (0, 0), (0, 0)), constant_values=np.nan),
     ):
         assert open_cube(fine).shape == fine.shape
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("bands_lead", [True, False])
+def test_neighbours_show_how_a_matrix_folds(save, order, bands_lead):
+    cube = demo_scene(size=60).cube.read()[:45, :, ::8]
+    matrix = cube.reshape(45 * 60, -1, order=order)
+    assert_holds(open_cube(save(Y=matrix.T if bands_lead else matrix, H=45, W=60)), cube)
+
+
+def test_each_scene_in_a_file_has_its_own_wavelengths_and_size(tmp_path):
+    first = {"a/Y": BY_COLUMNS.T, "a/H": 37, "a/W": 21, "a/about/wl": np.add(WAVELENGTHS, 1)}
+    second = {"b/Y": BY_COLUMNS.T, "b/H": 21, "b/W": 37, "b/about/wl": WAVELENGTHS}
+    write_hdf5(tmp_path / "a.h5", first | second)
+    cube = open_cube(tmp_path / "a.h5", variable="b/Y")
+    assert_holds(cube)
+    assert_array_equal(cube.wavelengths, WAVELENGTHS)

@@ -121,7 +121,7 @@ class Cube:
         """The indices of the bands that are neither flagged as bad nor all fill."""
 
         def is_empty(window: Window) -> Array:
-            return self.is_fill(self.store.read(window)).all(axis=(0, 1))
+            return np.asarray(self.is_fill(self.store.read(window)).all(axis=(0, 1)))
 
         middle = Window(*(slice(side // 2, side // 2 + 1) for side in self.store.shape[:2]))
         unseen = self.bands.is_good & is_empty(middle)  # which usually settles it
@@ -205,6 +205,12 @@ def windows_of(store: Store, values: int) -> list[Window]:
         for y in range(0, height, rows)
         for x in range(0, width, columns)
     ]
+
+
+def arranged(shape: tuple[int, ...], axes: Axes) -> tuple[int, int, int]:
+    """An array's shape as rows, columns and bands. A matrix has a third axis, of length 1."""
+    height, width, bands = ((*shape, 1)[axis] for axis in axes)
+    return height, width, bands
 
 
 def axes_of(store: Store) -> Axes:

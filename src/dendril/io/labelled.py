@@ -9,6 +9,7 @@ import numpy as np
 from dendril._typing import Array, DType
 from dendril.errors import FileError
 from dendril.io.cube import Axes, Cube, Window, pixels_in_window
+from dendril.io.named import open_named
 from dendril.io.variables import Contents, Variable, band_attributes
 
 _MOST_WINDOWS = 16  # the size of a window of whole chunks, in usual windows
@@ -55,9 +56,8 @@ def open_xarray(source: Any, variable: str | None, axes: str | None) -> Cube:
         name, variable = str(source.name or "DataArray"), ""
         arrays = {**source.coords.variables, "": source.variable}
     variables = {str(key): _variable(name, array) for key, array in arrays.items()}
-    return Contents(name, "xarray", variables | band_attributes("", source.attrs)).open(
-        variable, axes
-    )
+    contents = Contents(name, "xarray", variables | band_attributes("", source.attrs))
+    return open_named(contents, variable, axes)
 
 
 def _variable(name: str, array: Any) -> Variable:

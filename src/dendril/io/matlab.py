@@ -1,45 +1,40 @@
 """MATLAB's .mat files. A field of a struct is a variable called `struct/field`."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from dendril.io import cf
 from dendril.io.cube import Axes, Store
-from dendril.io.reading import parsing
-from dendril.io.variables import Contents, Variable, as_text
+from dendril.io.matlab5 import version_5_variables
+from dendril.io.reading import binary_file, parsing
+from dendril.io.variables import Contents, Variable
 
 
 def matlab_contents(path: Path) -> Contents:
-    """Before version 7.3. Such a file can only be loaded whole."""
-    from scipy.io import loadmat
+    """Before version 7.3."""
+    with binary_file(path) as file, parsing(path, "MATLAB"):
+        if 0 not in file.read(4):  # which is how MATLAB tells version 4 from the rest
+            return Contents(path, "MATLAB", version_5_variables(path, file))
 
-    with parsing(path, "MATLAB"), warnings.catch_warnings(action="ignore"):
-        return Contents(path, "MATLAB", dict(_arrays(loadmat(path, appendmat=False))))
+        from scipy.io import loadmat
+
+        with warnings.catch_warnings(action="ignore"):
+            arrays = loadmat(file).items()
+    found = {key: Variable.of(each) for key, each in arrays if isinstance(each, np.ndarray)}
+    return Contents(path, "MATLAB", found)
 
 
-def matlab_hdf5_contents(path: Path) -> Contents:
-    from dendril.io.netcdf import hdf5_contents
-
+def as_matlab(hdf5: Contents) -> Contents:
+    """Version 7.3 is HDF5, with text as numbers."""
     variables = {
         key: _reversed(variable)
-        for key, variable in hdf5_contents(path).variables.items()
-        if not key.startswith("#") and as_text(variable.attributes.get("MATLAB_class")) != "char"
+        for key, variable in hdf5.variables.items()
+        if cf.text(variable.attributes, "MATLAB_class") != "char"
     }
-    return Contents(path, "MATLAB v7.3", variables)
-
-
-def _arrays(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Variable]]:
-    for key, value in fields.items():
-        if not isinstance(value, np.ndarray) or key.startswith("__"):
-            continue
-        if value.dtype.names and value.size == 1:
-            struct = dict(zip(value.dtype.names, value.item(), strict=True))
-            yield from _arrays(struct, f"{prefix}{key}/")
-        else:
-            yield prefix + key, Variable.of(value)
+    return replace(hdf5, format="MATLAB v7.3", variables=variables)
 
 
 def _reversed(stored: Variable) -> Variable:

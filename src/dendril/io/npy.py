@@ -1,37 +1,49 @@
 """NumPy's .npy and .npz. Nothing is ever unpickled."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from io import BytesIO
 from math import prod
 from pathlib import Path
-from typing import IO
-from zipfile import ZIP_STORED, ZipFile, ZipInfo
+from typing import IO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-import numpy as np
 from numpy.lib import format as npy
 
 from dendril._typing import Array, DType
 from dendril.errors import InputError
-from dendril.io.cube import Axes, Store, refuse_absurd_size
-from dendril.io.raw import RawStore
-from dendril.io.reading import binary_file, parsing
-from dendril.io.variables import Contents, Variable, arranged
+from dendril.io.cube import Axes, Store
+from dendril.io.reading import binary_file, parsing, refuse_expansion
+from dendril.io.variables import Contents, Variable, refuse_crowd
+
+_MOST_HEADER_BYTES = 10_000  # NumPy's own limit, which it applies only after reading it all
+
+
+class _Header(NamedTuple):
+    size: int
+    dtype: DType
+    shape: tuple[int, ...]
+    is_fortran: bool
 
 
 def npy_contents(path: Path) -> Contents:
     with binary_file(path) as file, parsing(path, "NumPy"):
-        shape, is_fortran, dtype = _read_header(file)
-        store = partial(_raw_store, path, file.tell(), shape, is_fortran, dtype)
-    return Contents(path, "NumPy", {"": Variable(shape, dtype, partial(np.load, path), store)})
+        return Contents(path, "NumPy", {"": Variable.raw(path, *_read_header(file))})
 
 
-def npz_contents(path: Path) -> Contents:
+@contextmanager
+def npz_contents(path: Path) -> Iterator[Contents]:
+    """They can be used only inside the block, though their stores outlive it."""
     with parsing(path, "NumPy"), ZipFile(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+        if not members:
+            raise InputError(f"{path} is a zip archive with no NumPy arrays; unpack it first")
+        refuse_crowd(path, len(members), max(member.filename.count("/") for member in members))
+        refuse_expansion(path, sum(member.file_size for member in members))
         variables = {m.filename.removesuffix(".npy"): _member(path, archive, m) for m in members}
-    if not variables:
-        raise InputError(f"{path} is a zip archive with no NumPy arrays; unpack it first")
-    return Contents(path, "NumPy archive", variables)
+        yield Contents(path, "NumPy archive", variables)
 
 
 def read_member(archive: ZipFile, member: ZipInfo) -> Array:
@@ -43,33 +55,29 @@ def read_member(archive: ZipFile, member: ZipInfo) -> Array:
     return array
 
 
-def _member_header(archive: ZipFile, member: ZipInfo) -> tuple[tuple[int, ...], bool, DType, int]:
+def _member_header(archive: ZipFile, member: ZipInfo) -> _Header:
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others expand without bound
+        raise ValueError(f"{member.filename} is not compressed as NumPy compresses")
     with archive.open(member) as file:
-        shape, is_fortran, dtype = _read_header(file)
-        header_size = file.tell()
-    if not dtype.hasobject and member.file_size < header_size + prod(shape) * dtype.itemsize:
+        size, dtype, shape, _ = header = _read_header(file)
+    if not dtype.hasobject and member.file_size < size + prod(shape) * dtype.itemsize:
         raise ValueError(f"{member.filename} is shorter than its header says")
-    return shape, is_fortran, dtype, header_size
+    return header
 
 
 def _member(path: Path, archive: ZipFile, member: ZipInfo) -> Variable:
-    shape, is_fortran, dtype, header_size = _member_header(archive, member)
-
-    def load() -> Array:
-        with parsing(path, "NumPy"), ZipFile(path) as again:
-            return read_member(again, member)
+    size, dtype, shape, is_fortran = _member_header(archive, member)
 
     def store(axes: Axes) -> Store:
         if member.compress_type != ZIP_STORED:
-            refuse_absurd_size(arranged(shape, axes), str(path))
-            return Variable.of(load()).store(axes)
-        with parsing(path, "NumPy"), ZipFile(path) as again, again.open(member) as values:
+            return Variable.of(read_member(archive, member)).store(axes)
+        with archive.open(member) as values:
             while values.read(1 << 20):  # reaching the end checks the CRC
                 pass
-        offset = _start_of(member, path) + header_size
-        return _raw_store(path, offset, shape, is_fortran, dtype, axes)
+        offset = _start_of(member, path) + size
+        return Variable.raw(path, offset, dtype, shape, is_fortran).store(axes)
 
-    return Variable(shape, dtype, load, store)
+    return Variable(shape, dtype, partial(read_member, archive, member), store)
 
 
 def _start_of(member: ZipInfo, path: Path) -> int:
@@ -79,15 +87,9 @@ def _start_of(member: ZipInfo, path: Path) -> int:
         return member.header_offset + 30 + sum(struct.unpack("<26xHH", file.read(30)))
 
 
-def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, DType]:
-    is_first_version = npy.read_magic(file) == (1, 0)
-    return (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(file)
-
-
-def _raw_store(
-    path: Path, offset: int, shape: tuple[int, ...], is_fortran: bool, dtype: DType, axes: Axes
-) -> RawStore:
-    # A matrix's missing axis goes first, so that the last one is still a contiguous line
-    order = [2, 1, 0] if is_fortran else [0, 1, 2] if len(shape) == 3 else [2, 0, 1]
-    y, x, band = (order.index(axis) for axis in axes)
-    return RawStore(path, offset, dtype, arranged(shape, axes), (y, x, band))
+def _read_header(file: IO[bytes]) -> _Header:
+    start = BytesIO(file.read(_MOST_HEADER_BYTES))
+    is_first_version = npy.read_magic(start) == (1, 0)
+    read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, is_fortran, dtype = read(start)
+    return _Header(start.tell(), dtype, shape, is_fortran)

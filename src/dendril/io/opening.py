@@ -12,7 +12,8 @@ from dendril.io.cube import Cube
 from dendril.io.envi import open_envi, open_envi_tiff
 from dendril.io.envi_header import find_header, read_header
 from dendril.io.labelled import open_xarray
-from dendril.io.matlab import matlab_contents, matlab_hdf5_contents
+from dendril.io.matlab import as_matlab, matlab_contents
+from dendril.io.named import open_named
 from dendril.io.npy import npy_contents, npz_contents
 from dendril.io.reading import COPY_AGAIN, binary_file
 from dendril.io.sensors import open_hdf5_product
@@ -21,7 +22,7 @@ from dendril.io.variables import Contents, Variable
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HDF5 = b"\x89HDF\r\n\x1a\n"
-_MATLAB_PREAMBLE = 512
+_HDF5_PLACES = (0, 512, 1024, 2048, 4096)  # after a preamble, such as MATLAB's
 
 
 def open_cube(source: Any, *, variable: str | None = None, axes: str | None = None) -> Cube:
@@ -47,36 +48,38 @@ def open_cube(source: Any, *, variable: str | None = None, axes: str | None = No
     if isinstance(source, Cube):
         return source
     if isinstance(source, str | os.PathLike):
-        found = _open_file(Path(source).absolute(), is_choosing=bool(variable or axes))
-        if isinstance(found, Contents):
-            return found.open(variable, axes)
-        if variable or axes:
-            raise InputError(
-                f"{source} is {found.format}, which holds one cube and states its axes; "
-                "leave out --variable and --axes"
-            )
-        return found
+        return _open_file(Path(source).absolute(), variable, axes)
     if hasattr(source, "coords") and hasattr(source, "dims"):
         return open_xarray(source, variable, axes)
     values = source if isinstance(source, np.ndarray) else real_array(source, "the scene")
-    return Contents("array", "array", {"": Variable.of(values)}).open(variable, axes)
+    return open_named(Contents("array", "array", {"": Variable.of(values)}), variable, axes)
 
 
-def _open_file(path: Path, *, is_choosing: bool) -> Cube | Contents:
+def _open_file(path: Path, variable: str | None, axes: str | None) -> Cube:
     """A file's first bytes say what it is, whatever its name. Only raw values have no mark."""
     start = _first_bytes(path)
-    is_hdf5 = _HDF5 in (start[: len(_HDF5)], start[_MATLAB_PREAMBLE:])
     if start.startswith(b"\x93NUMPY"):
-        return npy_contents(path)
+        return open_named(npy_contents(path), variable, axes)
     if start.startswith(b"PK\3\4"):
-        return npz_contents(path)
-    if start.startswith(b"MATLAB") or path.suffix.lower() == ".mat":
-        return matlab_hdf5_contents(path) if is_hdf5 else matlab_contents(path)
-    if is_hdf5:
+        with npz_contents(path) as contents:
+            return open_named(contents, variable, axes)
+    if any(start.startswith(_HDF5, at) for at in _HDF5_PLACES):
         from dendril.io.netcdf import hdf5_contents
 
-        return (None if is_choosing else open_hdf5_product(path)) or hdf5_contents(path)
-    return open_enmap(path, _open_image) or _open_image(path)
+        with hdf5_contents(path, variable) as contents:
+            if start.startswith(b"MATLAB"):
+                return open_named(as_matlab(contents), variable, axes)
+            product = None if variable or axes else open_hdf5_product(path, contents)
+            return product or open_named(contents, variable, axes)
+    if start.startswith(b"MATLAB") or path.suffix.lower() == ".mat":
+        return open_named(matlab_contents(path), variable, axes)
+    cube = open_enmap(path, _open_image) or _open_image(path)
+    if variable or axes:
+        raise InputError(
+            f"{path} is {cube.format}, which holds one cube and states its axes; "
+            "leave out --variable and --axes"
+        )
+    return cube
 
 
 def _open_image(path: Path) -> Cube:
@@ -90,10 +93,10 @@ def _open_image(path: Path) -> Cube:
         from dendril.io.geotiff import open_geotiff
 
         # A header of the same name may describe a raw copy of the scene, with another scale
-        is_envi = header_path and b"ENVI" in _first_bytes(header_path).upper()
-        header = read_header(header_path) if header_path and is_envi else None
-        if header and any(map(path.samefile, header.data_files())):
-            return open_envi_tiff(header, path)
+        if header_path and b"ENVI" in _first_bytes(header_path).upper():
+            header = read_header(header_path)
+            if any(map(path.samefile, header.data_files())):
+                return open_envi_tiff(header, path)
         return open_geotiff(path)
     if start.startswith((b"CDF\1", b"CDF\2", b"CDF\5")):
         raise InputError(f"{path} is classic NetCDF; convert it with nccopy -k nc4")
@@ -107,6 +110,6 @@ def _open_image(path: Path) -> Cube:
 
 def _first_bytes(path: Path) -> bytes:
     with binary_file(path) as file:
-        if start := file.read(_MATLAB_PREAMBLE + len(_HDF5)):
+        if start := file.read(_HDF5_PLACES[-1] + len(_HDF5)):
             return start
     raise FileError(f"{path} is empty; {COPY_AGAIN}")

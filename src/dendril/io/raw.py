@@ -9,7 +9,7 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.errors import FileError
-from dendril.io.cube import Axes, Window, refuse_absurd_size, strip_chunk
+from dendril.io.cube import Axes, Window, arranged, refuse_absurd_size, strip_chunk
 from dendril.io.reading import COPY_AGAIN, binary_file, refuse_short_file
 
 # Reading whole lines and dropping most of each beats a system call for each short part of one
@@ -28,6 +28,22 @@ class RawStore:
     def __post_init__(self) -> None:
         refuse_absurd_size(self.shape, str(self.path))
         refuse_short_file(self.path, self.offset + prod(self.shape) * self.dtype.itemsize)
+
+    @classmethod
+    def of_array(
+        cls,
+        path: Path,
+        offset: int,
+        dtype: DType,
+        shape: tuple[int, ...],
+        is_fortran: bool,
+        axes: Axes,
+    ) -> "RawStore":
+        """A cube or a matrix as NumPy describes it. `axes` are its axes for y, x and band."""
+        # A matrix's missing axis goes first, so that the last one is still a contiguous line
+        order = [2, 1, 0] if is_fortran else [0, 1, 2] if len(shape) == 3 else [2, 0, 1]
+        y, x, band = (order.index(axis) for axis in axes)
+        return cls(path, offset, dtype, arranged(shape, axes), (y, x, band))
 
     @property
     def chunk(self) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from dendril.errors import DendrilError, FileError
 
 COPY_AGAIN = "copy or export it again"
 _MOST_EXPANSION, _ANY_EXPANSION = 500, 10**9  # a scene that is mostly fill expands 50 times
+_LEAST_PIECE = 2048  # bytes; about what a library spends on keeping track of one
 
 
 @contextmanager
@@ -60,13 +61,10 @@ def refuse_short_file(path: Path, needed: int) -> None:
         )
 
 
-def most_expanded(path: Path) -> int:
-    """The bytes that a file's compressed or unwritten values may stand for."""
-    return max(_ANY_EXPANSION, _MOST_EXPANSION * file_size(path))
-
-
-def refuse_expansion(path: Path, expanded: int) -> None:
-    if expanded > _ANY_EXPANSION and expanded > most_expanded(path):
+def refuse_expansion(path: Path, size: int, count: int = 1) -> None:
+    """For `count` pieces, compressed or unwritten, that each stand for `size` bytes."""
+    expanded = count * max(size, _LEAST_PIECE)
+    if expanded > _ANY_EXPANSION and expanded > _MOST_EXPANSION * file_size(path):
         raise FileError(
             f"{path} expands to over 1 GB and over {_MOST_EXPANSION} times its size, which is the "
             "limit; check that it is whole, or crop it to where it has data"

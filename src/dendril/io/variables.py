@@ -1,8 +1,10 @@
-"""Finding the cube, its axes and its wavelengths among a file's named arrays."""
+"""A file's named arrays, and how to look among them for wavelengths and the like."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -11,21 +13,27 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.errors import InputError
+from dendril.io import cf
 from dendril.io.arrays import ArrayStore
-from dendril.io.axes import cube_axes, parse_axes, refuse_misplaced_bands, role_of
-from dendril.io.bands import Bands, is_length_unit
-from dendril.io.cube import MOST_BANDS, Axes, Cube, Georeference, Store, refuse_absurd_size
-from dendril.io.folded import FoldedStore
-from dendril.io.grid import grid_georeference
+from dendril.io.axes import role_of
+from dendril.io.bands import is_length_unit
+from dendril.io.cube import MOST_BANDS, Axes, Store
+from dendril.io.raw import RawStore
+
+MOST_VARIABLES, MOST_DEPTH = 20_000, 32
 
 # Names are compared in lower case, without their group, spaces or underscores
-_WAVELENGTHS = r"(cent(er|re|ral))?(wavelengths?|wavelen|wave|wl|wls|wvl|wv|lambda)(nm|um)?"
-_FWHM = r"fwhm(nm|um)?"
-_GOOD = r"bbl|goodwavelengths|goodbands"
-_HEIGHT = r"h|height|(n|num)?(rows?|lines?)|nl|nr|ny"
-_WIDTH = r"w|width|(n|num)?(cols?|columns?|samples?)|nc|ns|nx"
-_NOT_SCENES = r"a|s|xt|.*(abund|label|mask|truth|uncert|quality).*|.*gt|rgb"
-_FILLS = ("_FillValue", "missing_value", "nodata", "nodatavals")
+_BAND_LISTS = {
+    "wavelengths": r"(cent(er|re|ral))?(wavelengths?|wavelen|wave|wl|wls|wvl|wv|lambda)(nm|um)?",
+    "fwhm": r"fwhm(nm|um)?",
+    "is_good": r"bbl|goodwavelengths|goodbands",
+}
+_LISTS = _BAND_LISTS | {
+    "height": r"h|height|(n|num)?(rows?|lines?)|nl|nr|ny",
+    "width": r"w|width|(n|num)?(cols?|columns?|samples?)|nc|ns|nx",
+}
+_MEANING = re.compile("|".join(f"(?P<{meaning}>{names})" for meaning, names in _LISTS.items()))
+_MOST_NAMESAKES = 16  # in a group; a file of many scenes has a list for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,21 @@ class Variable:
 
         return cls(values.shape, values.dtype, lambda: values, store)
 
+    @classmethod
+    def raw(
+        cls, path: Path, offset: int, dtype: DType, shape: tuple[int, ...], is_fortran: bool
+    ) -> "Variable":
+        """Values that lie uncompressed in a file."""
+
+        def load() -> Array:
+            values = np.fromfile(path, dtype, prod(shape), offset=offset)
+            return values.reshape(shape, order="F" if is_fortran else "C")
+
+        def store(axes: Axes) -> Store:
+            return RawStore.of_array(path, offset, dtype, shape, is_fortran, axes)
+
+        return cls(shape, dtype, load, store)
+
     @property
     def size(self) -> int:
         return prod(self.shape)
@@ -52,164 +75,59 @@ class Variable:
     def is_real(self) -> bool:
         return self.dtype.kind in "biuf"
 
+    def unpacked(self) -> Array:
+        return cf.unpacked(self.load(), self.attributes)
+
 
 @dataclass(frozen=True)
 class Contents:
-    """The variables of a file, or of something in memory."""
+    """The variables of a file, or of something in memory. A slash in a key follows a group."""
 
     source: Path | str
     format: str
     variables: Mapping[str, Variable]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
-    def open(self, variable: str | None, axes: str | None) -> Cube:
-        key = self._likeliest() if variable is None else variable.lstrip("/")
-        if key not in self.variables:
-            remedy = f"give one of {self._listing(self.variables)}"
-            if "" in self.variables:
-                remedy = "leave it out"
-            raise InputError(f"{self.source} has nothing called {key!r} for --variable; {remedy}")
-        chosen = self.variables[key]
-        name = f"{key!r} in {self.source}" if key else str(self.source)
-        if not chosen.is_real or len(chosen.shape) not in (2, 3) or not chosen.size:
-            raise InputError(
-                f"{name} holds {chosen.dtype} in shape {chosen.shape}; "
-                "give real numbers as (y, x, band) or (pixel, band)"
-            )
-        if len(chosen.shape) == 2:
-            store, georeference = self._fold(chosen, name, axes), Georeference()
-        else:
-            order = cube_axes(chosen.shape, name, axes, self._roles(chosen), self._band_counts())
-            store, georeference = chosen.store(order), self._georeference(chosen, order, name)
-        refuse_absurd_size(store.shape, name)
-        is_stated = axes or any(self._roles(chosen)) or store.shape[2] in self._band_counts()
-        if len(chosen.shape) == 3 and not is_stated and not hasattr(store, "lazy"):
-            refuse_misplaced_bands(store, name)
-        files = (self.source,) if isinstance(self.source, Path) else ()
-        return Cube(
-            files[0].name if files else str(self.source),
-            self.format,
-            store,
-            self._bands(chosen, store.shape[2], name),
-            tuple({float(value) for key in _FILLS for value in _numbers(chosen, key)}),
-            georeference,
-            files,
-        )
+    def has_group(self, name: str) -> bool:
+        return any(key.startswith(f"{name}/") for key in self.variables)
 
-    def _likeliest(self) -> str:
-        if len(self.variables) == 1:
-            return next(iter(self.variables))
-        found = [key for key, variable in self.variables.items() if self._could_be_scene(variable)]
-        tests: list[Callable[[str], bool]] = [
-            lambda key: not _is_named(key, _NOT_SCENES),
-            lambda key: not self._band_counts().isdisjoint(self.variables[key].shape),
-            lambda key: _is_named(key, "cube"),
-        ]
-        for is_likelier in tests:
-            found = [key for key in found if is_likelier(key)] or found
-        # What is smaller than another variable may be only a preview of the scene, or a result
-        largest = max((variable.size for variable in self.variables.values()), default=0)
-        match found:
-            case [key] if self.variables[key].size == largest or _is_named(key, "cube"):
-                return key
-        raise InputError(
-            f"{self.source} holds {'several cubes' if found[1:] else 'no plain cube'}; choose with "
-            f"--variable NAME among {self._listing(found if found[1:] else self.variables)}"
-        )
+    def lists(self, meaning: str, near: str) -> Iterator[Variable]:
+        """The short lists of numbers that have a meaning, from the nearest to a variable."""
+        for group in groups_around(near):
+            keys = self._lists.get((meaning, group), [])[:_MOST_NAMESAKES]
+            yield from (self.variables[key] for key in keys)
 
-    def _could_be_scene(self, variable: Variable) -> bool:
-        if len(variable.shape) == 2 and min(variable.shape) > 1:
-            has_bands = self._image_size(variable) or self._band_counts() & {*variable.shape}
-            return variable.is_real and bool(has_bands) and not self._holds_a_cube_beside(variable)
-        return variable.is_real and len(variable.shape) == 3 and sorted(variable.shape)[1] > 1
+    @cached_property
+    def _lists(self) -> dict[tuple[str, str], list[str]]:
+        """For each meaning and group, the keys anywhere inside it, the shallowest first."""
+        found = defaultdict(list)
+        for key in sorted(self.variables, key=lambda key: key.count("/")):
+            if meaning := _meaning(key, self.variables[key]):
+                for group in groups_around(key):
+                    found[meaning, group].append(key)
+        return found
 
-    def _holds_a_cube_beside(self, matrix: Variable) -> bool:
-        """Next to a larger cube, a matrix is its endmembers or its abundances."""
-        return any(len(v.shape) == 3 and v.size > matrix.size for v in self.variables.values())
+    @cached_property
+    def band_counts(self) -> set[int]:
+        return {self.variables[key].size for key in self._lists.get(("wavelengths", ""), ())} - {1}
 
-    def _roles(self, variable: Variable) -> list[str]:
-        """A dimension that the wavelengths share holds the bands, whatever it is called."""
-        spectral = {name for vector in self._vectors(_WAVELENGTHS) for name in vector.dimensions}
-        return [
-            "band" if name in spectral - {""} else role_of(name) for name in variable.dimensions
-        ]
+    def roles(self, key: str) -> list[str]:
+        """A dimension that holds the wavelengths holds the bands, whatever it is called."""
+        lists = self._lists.get(("wavelengths", ""), ())
+        spectral = {name for at in lists for name in (at, *self.variables[at].dimensions)} - {""}
+        dimensions = self.variables[key].dimensions
+        return ["band" if name in spectral else role_of(name) for name in dimensions]
 
-    def _fold(self, matrix: Variable, name: str, axes: str | None) -> Store:
-        size = self._image_size(matrix)
-        roles = parse_axes(axes, of_matrix=True) if axes else self._roles(matrix)
-        fitting = [length in self._band_counts() for length in matrix.shape]
-        if len(roles) == 3 and (not size or roles[1] == "band"):
-            raise InputError(f"{name} has two axes; give --axes pixel,band or --axes band,pixel")
-        if "band" in roles:
-            bands_lead = roles[0] == "band"
-        elif {*roles} == {"y", "x"}:
-            raise InputError(f"{name} is a single image; give an array that has bands too")
-        elif size:
-            bands_lead = matrix.shape[1] == prod(size)
-        elif fitting[0] != fitting[1] or isinstance(self.source, str):
-            bands_lead = fitting[0] and not fitting[1]
-        else:
-            raise InputError(
-                f"{name} has shape {matrix.shape} and no nRow and nCol; if it lists spectra, "
-                "say how with --axes pixel,band or --axes band,pixel"
-            )
-        pixels = matrix.store((1, 2, 0) if bands_lead else (0, 2, 1))
-        if not size or prod(size) != pixels.shape[0]:
-            return pixels
-        by_columns = bands_lead or self.format.startswith("MATLAB")
-        if len(roles) == 3:
-            by_columns = roles.index("x") < roles.index("y")
-        return FoldedStore(pixels, (*size, pixels.shape[2]), by_columns)
-
-    def _image_size(self, matrix: Variable) -> tuple[int, int] | None:
-        """The height and width that the file states, if the matrix has that many pixels."""
+    def image_size(self, key: str) -> tuple[int, int] | None:
+        """The height and width that the file states, if a matrix has that many pixels."""
         heights, widths = (
-            [n for v in self._vectors(names) if v.size == 1 and (n := v.load().item()) >= 1]
-            for names in (_HEIGHT, _WIDTH)
+            [n for v in self.lists(side, key) if v.size == 1 and (n := v.load().item()) >= 1]
+            for side in ("height", "width")
         )
-        sizes = ((h, w) for h in heights for w in widths if h * w in matrix.shape)
+        sizes = ((h, w) for h in heights for w in widths if h * w in self.variables[key].shape)
         return next(((int(h), int(w)) for h, w in sizes if h % 1 == w % 1 == 0), None)
 
-    def _bands(self, chosen: Variable, count: int, name: str) -> Bands:
-        wavelengths, fwhm, is_good = (
-            next((vector for vector in self._vectors(names) if vector.size == count), None)
-            for names in (_WAVELENGTHS, _FWHM, _GOOD)
-        )
-        return Bands.of(
-            count,
-            name,
-            wavelengths=wavelengths.load() if wavelengths else None,
-            fwhm=fwhm.load() if fwhm else None,
-            unit=as_text(wavelengths.attributes.get("units", "")) if wavelengths else "",
-            gains=np.squeeze(_numbers(chosen, "scale_factor") or 1.0),
-            offsets=np.squeeze(_numbers(chosen, "add_offset") or 0.0),
-            is_good=is_good.load() if is_good else True,
-        )
-
-    def _georeference(self, chosen: Variable, order: Axes, name: str) -> Georeference:
-        if not chosen.dimensions:
-            return Georeference()
-        y, x = (self.variables.get(chosen.dimensions[axis]) for axis in order[:2])
-        if not (y and x) or y.shape + x.shape != arranged(chosen.shape, order)[:2]:
-            return Georeference()
-        mapping = self.variables.get(as_text(chosen.attributes.get("grid_mapping", "spatial_ref")))
-        texts = mapping.attributes if mapping else {}
-        wkt = as_text(texts.get("crs_wkt", texts.get("spatial_ref", "")))
-        return grid_georeference(y.load(), x.load(), wkt, name)
-
-    def _vectors(self, names: str) -> list[Variable]:
-        """The short lists of numbers that have one of these names."""
-        return [
-            variable
-            for key, variable in self.variables.items()
-            if variable.is_real
-            and variable.size == max(variable.shape, default=1) <= MOST_BANDS
-            and _is_named("wavelength" if _is_spectral_axis(key, variable) else key, names)
-        ]
-
-    def _band_counts(self) -> set[int]:
-        return {variable.size for variable in self._vectors(_WAVELENGTHS)} - {1}
-
-    def _listing(self, keys: Iterable[str]) -> str:
+    def listing(self, keys: Iterable[str]) -> str:
         largest = sorted(keys, key=lambda key: -self.variables[key].size)[:12]
         return ", ".join(f"{key!r} {self.variables[key].shape}" for key in largest) or "(none)"
 
@@ -219,29 +137,38 @@ def band_attributes(prefix: str, attributes: Mapping[Any, Any]) -> dict[str, Var
     return {
         f"{prefix}{key}": Variable.of(np.asarray(attributes[key]))
         for key in attributes
-        if _is_named(str(key), f"{_WAVELENGTHS}|{_FWHM}|{_GOOD}")
+        if (match := _MEANING.fullmatch(bare_name(str(key)))) and match.lastgroup in _BAND_LISTS
     }
 
 
-def arranged(shape: tuple[int, ...], axes: Axes) -> tuple[int, int, int]:
-    """A variable's shape as rows, columns and bands."""
-    height, width, bands = ((*shape, 1)[axis] for axis in axes)
-    return height, width, bands
+def refuse_crowd(path: Path, count: int, depth: int = 0) -> None:
+    """Formats call this as they list a file's variables."""
+    if count > MOST_VARIABLES or depth > MOST_DEPTH:
+        raise InputError(
+            f"{path} is beyond the limits of {MOST_VARIABLES:,} variables, nested {MOST_DEPTH} "
+            "deep; save the scene in a file of its own"
+        )
 
 
-def as_text(attribute: Any) -> str:
-    return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
+def bare_name(key: str) -> str:
+    return key.rpartition("/")[2].lower().replace(" ", "").replace("_", "")
 
 
-def _numbers(variable: Variable, attribute: str) -> list[float]:
-    values = np.ravel(variable.attributes.get(attribute, []))
-    return values.tolist() if values.dtype.kind in "iuf" else []
+def groups_around(key: str) -> list[str]:
+    """From the innermost. A variable counts as the group of its attributes.
+
+    >>> groups_around("a/b")
+    ['a/b/', 'a/', '']
+    """
+    names = key.split("/")
+    return ["/".join([*names[:end], ""]) for end in range(len(names), -1, -1)]
 
 
-def _is_spectral_axis(key: str, variable: Variable) -> bool:
-    """A coordinate called "band" holds wavelengths only if it has a unit; else, band numbers."""
-    return role_of(key) == "band" and is_length_unit(as_text(variable.attributes.get("units", "")))
-
-
-def _is_named(key: str, names: str) -> bool:
-    return bool(re.fullmatch(names, re.sub(r".*/|[ _]", "", key.lower())))
+def _meaning(key: str, variable: Variable) -> str | None:
+    if not (variable.is_real and variable.size == max(variable.shape, default=1) <= MOST_BANDS):
+        return None
+    if match := _MEANING.fullmatch(bare_name(key)):
+        return match.lastgroup
+    # A coordinate called "band" holds wavelengths only if it has a unit; else, band numbers
+    is_spectral = role_of(key) == "band" and is_length_unit(cf.text(variable.attributes, "units"))
+    return "wavelengths" if is_spectral else None

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from dendril.errors import InputError
-from dendril.io.sensors import open_hdf5_product
+from dendril.io import open_cube
 from tests.io.sensors.products import FWHM, VALUES, WAVELENGTHS, write_aviris
 
 CLEAR = [0, 1, 3, 4]  # band 2 lies in the water vapour near 1400 nm
@@ -19,17 +19,17 @@ def path(tmp_path):
 
 
 def transform_of(path):
-    return tuple(open_hdf5_product(path).georeference.profile["transform"])[:6]
+    return tuple(open_cube(path).georeference.profile["transform"])[:6]
 
 
 @pytest.mark.parametrize("order", list(permutations(["wavelength", "northing", "easting"])))
 def test_dimension_names_give_the_axes(tmp_path, order):
-    cube = open_hdf5_product(write_aviris(tmp_path / "scene.nc", order))
+    cube = open_cube(write_aviris(tmp_path / "scene.nc", order))
     assert_array_equal(cube.read(), VALUES[..., CLEAR])
 
 
 def test_bands_and_map_grid(path):
-    cube = open_hdf5_product(path)
+    cube = open_cube(path)
     assert cube.format == "AVIRIS-3 L2A reflectance"
     assert_array_equal(cube.bands.wavelengths, WAVELENGTHS)
     assert_array_equal(cube.bands.fwhm, FWHM)
@@ -44,7 +44,7 @@ def test_bands_and_map_grid(path):
 def test_water_vapour_bands_end_where_the_envi_edition_ends_them(path, edges):
     with h5py.File(path, "r+") as file:
         file["reflectance/wavelength"][1:] = edges
-    assert_array_equal(open_hdf5_product(path).good_bands, [0, 1, 4])
+    assert_array_equal(open_cube(path).good_bands, [0, 1, 4])
 
 
 def test_declared_fill_and_packing_apply(path):
@@ -54,7 +54,7 @@ def test_declared_fill_and_packing_apply(path):
         variable[:, 3, 1] = -7
     expected = VALUES[..., CLEAR] * 2 + 0.5
     expected[3, 1] = np.nan
-    assert_array_equal(open_hdf5_product(path).read(), expected)
+    assert_array_equal(open_cube(path).read(), expected)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_bare_group_has_its_bands_first(tmp_path):
     with h5py.File(tmp_path / "scene.nc", "w") as file:
         file["reflectance/reflectance"] = VALUES.transpose(2, 0, 1)
         file["reflectance/wavelength"] = WAVELENGTHS
-    cube = open_hdf5_product(tmp_path / "scene.nc")
+    cube = open_cube(tmp_path / "scene.nc")
     assert_array_equal(cube.read(), VALUES[..., CLEAR])
     assert (cube.bands.fwhm, cube.georeference.profile) == (None, {})
 
@@ -97,7 +97,7 @@ def test_unknown_dimensions_are_named(path):
     with h5py.File(path, "r+") as file:
         file.move("easting", "time")
     with pytest.raises(InputError, match=r"dimensions are \['wavelength', 'northing', 'time'\]"):
-        open_hdf5_product(path)
+        open_cube(path)
 
 
 def test_radiance_keeps_every_band_and_has_a_lookup_table(path):
@@ -108,7 +108,7 @@ def test_radiance_keeps_every_band_and_has_a_lookup_table(path):
         file.move("easting", "samples")
         file["geolocation_lookup_table/line"] = np.float32([[0, 1, -4], [2, np.nan, 3]])
         file["geolocation_lookup_table/sample"] = np.float32([[0, 3, -1], [2, np.nan, 1]])
-    cube = open_hdf5_product(path)
+    cube = open_cube(path)
     assert cube.format == "AVIRIS-3 L1B radiance"
     assert_array_equal(cube.read(), VALUES)
     assert_array_equal(cube.georeference.lookup, [[-1, 2, 9], [4, -1, 6]])
@@ -120,4 +120,4 @@ def test_companion_files_name_the_file_to_give(path, group):
     with h5py.File(path, "r+") as file:
         file.move("reflectance", group)
     with pytest.raises(InputError, match=r"not spectra; give the scene's \*_RFL_ORT\.nc"):
-        open_hdf5_product(path)
+        open_cube(path)

@@ -11,7 +11,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from dendril.errors import FileError
-from dendril.io.hdf5 import Hdf5Store
+from dendril.io import open_cube
+from dendril.io.netcdf import hdf5_contents
 from dendril.io.sensors import open_hdf5_product
 from tests.io.sensors.products import VALUES, write_aviris, write_emit, write_prisma
 
@@ -26,7 +27,7 @@ def path(tmp_path):
 @each_product
 @pytest.mark.parametrize("storage", [{}, {"chunks": (2, 2, 2), "compression": "gzip"}])
 def test_pickled_cube_reads_windows_on_many_threads(path, write, storage):
-    cube = open_hdf5_product(write(path, **storage))
+    cube = open_cube(write(path, **storage))
     copy = pickle.loads(pickle.dumps(cube))
     whole = cube.read()
     windows = [np.s_[y : y + 2, x:] for y in range(3) for x in range(3)]
@@ -37,12 +38,12 @@ def test_pickled_cube_reads_windows_on_many_threads(path, write, storage):
 
 @each_product
 @pytest.mark.parametrize(
-    ("kept", "cause"), [(-1, "shorter than its header"), (200, "shorter than its"), (4, "damaged")]
+    ("kept", "cause"), [(-1, "shorter than its header"), (200, "shorter than its"), (9, "damaged")]
 )
 def test_truncated_file_is_refused(path, write, kept, cause):
-    cube = open_hdf5_product(write(path))
+    cube = open_cube(write(path))
     path.write_bytes(path.read_bytes()[:kept])
-    for attempt in (cube.read, lambda: open_hdf5_product(path)):
+    for attempt in (cube.read, lambda: open_cube(path)):
         with pytest.raises(FileError, match=rf"^cannot read .*scene\.h5: it is {cause}.*\Z"):
             attempt()
 
@@ -51,11 +52,11 @@ def test_damaged_chunk_is_refused(path):
     with h5py.File(write_emit(path, compression="gzip"), "r+") as file:
         file["reflectance"].id.write_direct_chunk((0, 0, 0), b"not deflated")
     with pytest.raises(FileError, match="damaged"):
-        open_hdf5_product(path).read()
+        open_cube(path).read()
 
 
 def test_file_that_is_replaced_or_removed_after_opening(path):
-    cube = open_hdf5_product(write_emit(path))
+    cube = open_cube(write_emit(path))
     with h5py.File(path, "w") as file:
         file["reflectance"] = VALUES[:2]
     with pytest.raises(FileError, match="changed while it was being read"):
@@ -67,12 +68,12 @@ def test_file_that_is_replaced_or_removed_after_opening(path):
 
 @pytest.mark.parametrize(
     ("axes", "chunks", "expected"),
-    [((1, 2, 0), (1, 2, 4), (2, 4)), ((0, 2, 1), None, (1, 5)), ((2, 1, 0), None, (5, 1))],
+    [("band,y,x", (1, 2, 4), (2, 4)), ("y,band,x", None, (1, 1)), ("band,x,y", None, (5, 1))],
 )
 def test_chunk_follows_the_storage(path, axes, chunks, expected):
     with h5py.File(path, "w") as file:
         file.create_dataset("cube", data=VALUES, chunks=chunks)
-    assert Hdf5Store(path, "cube", axes).chunk == expected
+    assert open_cube(path, axes=axes).store.chunk == expected
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,8 @@ def test_chunk_follows_the_storage(path, axes, chunks, expected):
 def test_other_files_are_left_to_other_readers(path, names):
     with h5py.File(path, "w") as file:
         file.update(dict.fromkeys(names, VALUES))
-    assert open_hdf5_product(path) is None
+    with hdf5_contents(path) as contents:
+        assert open_hdf5_product(path, contents) is None
 
 
 def test_importing_loads_neither_h5py_nor_rasterio():

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dendril.errors import InputError
-from dendril.io.sensors import open_hdf5_product
+from dendril.io import open_cube
 from tests.io.sensors.products import PRISMA_COUNTS, PRISMA_CUBE, write_prisma
 
 VNIR, SWIR = PRISMA_CUBE.format("L2D", "VNIR"), PRISMA_CUBE.format("L2D", "SWIR")
@@ -18,7 +18,7 @@ def path(tmp_path):
 
 
 def test_detectors_are_joined_each_rising_and_on_its_own_scale(path):
-    cube = open_hdf5_product(path)
+    cube = open_cube(path)
     assert cube.format == "PRISMA L2D reflectance"
     assert_allclose(cube.read(), LEVEL_2, rtol=1e-6)
     assert_array_equal(cube.wavelengths, [410, 970, 950, 1200, 2490])
@@ -26,7 +26,7 @@ def test_detectors_are_joined_each_rising_and_on_its_own_scale(path):
 
 
 def test_corner_attributes_are_pixel_centres(path):
-    profile = open_hdf5_product(path).georeference.profile
+    profile = open_cube(path).georeference.profile
     assert profile["crs"].to_epsg() == 32742
     assert tuple(profile["transform"])[:6] == (30, 0, 545007.75, 0, -30, 2501437.5)
 
@@ -38,7 +38,7 @@ def test_zero_is_fill_only_across_a_whole_detector(path):
     expected = LEVEL_2.copy()
     expected[0, 2] = expected[1, 0, :2] = np.nan
     expected[3, 1, 4] = 0.25
-    assert_allclose(open_hdf5_product(path).read(), expected, rtol=1e-6)
+    assert_allclose(open_cube(path).read(), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_zero_is_fill_only_across_a_whole_detector(path):
     ],
 )
 def test_lower_levels_open_with_no_map_grid(tmp_path, level, quantity, expected):
-    cube = open_hdf5_product(write_prisma(tmp_path / "scene.he5", level))
+    cube = open_cube(write_prisma(tmp_path / "scene.he5", level))
     assert (cube.format, cube.georeference.profile) == (f"PRISMA {level} {quantity}", {})
     assert_allclose(cube.read(), expected, rtol=1e-6)
 
@@ -59,7 +59,7 @@ def test_optional_attributes_may_be_missing(path):
     with h5py.File(path, "r+") as file:
         for name in ("Epsg_Code", "List_Cw_Swir_Flags", "List_Fwhm_Vnir", "List_Fwhm_Swir"):
             del file.attrs[name]
-    cube = open_hdf5_product(path)
+    cube = open_cube(path)
     assert_array_equal(cube.wavelengths, [410, 970, 950, 1200, 1700, 2490])
     assert (cube.bands.fwhm, cube.georeference.profile) == (None, {})
 
@@ -69,7 +69,7 @@ def test_missing_attribute_is_named(path, name):
     with h5py.File(path, "r+") as file:
         del file.attrs[name]
     with pytest.raises(InputError, match=rf"scene\.he5 .* lacks the attribute {name};"):
-        open_hdf5_product(path)
+        open_cube(path)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_wrong_attribute_is_refused_quietly(path, capfd, name, value, cause):
     with h5py.File(path, "r+") as file:
         file.attrs[name] = value
     with pytest.raises(InputError, match=cause):
-        open_hdf5_product(path)
+        open_cube(path)
     assert not capfd.readouterr().err
 
 
@@ -88,8 +88,8 @@ def test_detectors_must_both_be_there_and_of_one_size(path):
     with h5py.File(path, "r+") as file:
         del file[SWIR]
     with pytest.raises(InputError, match=r"has no array .*SWIR_Cube"):
-        open_hdf5_product(path)
+        open_cube(path)
     with h5py.File(path, "r+") as file:
         file[SWIR] = np.ones((4, 4, 2), "u2")
     with pytest.raises(InputError, match="different sizes"):
-        open_hdf5_product(path)
+        open_cube(path)

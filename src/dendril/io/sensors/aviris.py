@@ -4,59 +4,66 @@ AVIRIS-NG and AVIRIS-5 are published in the same layout.
 """
 
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any
 
-import h5py
 import numpy as np
-from rasterio.transform import Affine
 
 from dendril._typing import Array
 from dendril.errors import InputError
+from dendril.io import cf
 from dendril.io.bands import Bands
-from dendril.io.cube import Cube, Georeference
-from dendril.io.hdf5 import Hdf5Store
-from dendril.io.sensors import _netcdf
+from dendril.io.cube import Axes, Cube, Georeference
+from dendril.io.grid import centred_transform, crs_of
+from dendril.io.sensors._common import (
+    cube_store,
+    fill_values,
+    read_bands,
+    read_lookup,
+    read_transform,
+)
+from dendril.io.variables import Contents, Variable
 
 _LEVELS = {"reflectance": "L2A", "radiance": "L1B"}
 _COMPANIONS = {"uncertainty": "uncertainties", "observation_parameters": "viewing geometry"}
 _DIMENSIONS = (("northing", "easting", "wavelength"), ("lines", "samples", "wavelength"))
 _USUAL_AXES = (1, 2, 0)
-_GRID = "transverse_mercator"
+_GRID, _LOOKUP = "transverse_mercator", "geolocation_lookup_table"
 # In nm. The product's ENVI edition flags these bands; the NetCDF edition has no flags.
 _WATER_VAPOUR = ((1350, 1435), (1800, 1970))
 
 
-def open_aviris(path: Path, file: h5py.File) -> Cube | None:
+def open_aviris(path: Path, contents: Contents) -> Cube | None:
+    keys = contents.variables.keys()
     for quantity in _LEVELS:
-        if f"{quantity}/{quantity}" in file and (f"{quantity}/wavelength" in file or _GRID in file):
-            return _open_spectra(path, file, quantity)
+        if f"{quantity}/{quantity}" in keys and keys & {f"{quantity}/wavelength", _GRID}:
+            return _open_spectra(path, contents, quantity)
     for group, content in _COMPANIONS.items():
-        if _GRID in file and isinstance(file.get(group), h5py.Group):
+        if _GRID in keys and contents.has_group(group):
             raise InputError(
                 f"{path} holds AVIRIS's {content}, not spectra; give the scene's *_RFL_ORT.nc file"
             )
     return None
 
 
-def _open_spectra(path: Path, file: h5py.File, quantity: str) -> Cube:
-    group = file[quantity]
-    variable = group[quantity]
-    store = Hdf5Store(path, variable.name, _axes(variable))
-    lists = {"wavelengths": group.get("wavelength"), "fwhm": group.get("fwhm")}
-    bands = _netcdf.read_bands(variable, store.shape[2], path.name, **lists)
+def _open_spectra(path: Path, contents: Contents, quantity: str) -> Cube:
+    variable = contents.variables[key := f"{quantity}/{quantity}"]
+    store = cube_store(contents, key, _axes(variable))
+    lists = {"wavelengths": f"{quantity}/wavelength", "fwhm": f"{quantity}/fwhm"}
+    bands = read_bands(contents, key, store.shape[2], **lists)
     return Cube(
         path.name,
-        f"{_netcdf.text(file, 'instrument') or 'AVIRIS'} {_LEVELS[quantity]} {quantity}",
+        f"{cf.text(contents.attributes, 'instrument') or 'AVIRIS'} {_LEVELS[quantity]} {quantity}",
         store,
         _without_water_vapour(bands) if quantity == "reflectance" else bands,
-        (_netcdf.fill_value(variable),),
-        _georeference(file, store.shape, path.name),
+        fill_values(variable),
+        _georeference(contents, store.shape, path.name),
         (path,),
     )
 
 
-def _axes(variable: h5py.Dataset) -> tuple[int, int, int]:
-    names = [PurePosixPath(axis[0].name).name if axis else "" for axis in variable.dims]
+def _axes(variable: Variable) -> Axes:
+    names = [dimension.rpartition("/")[2] for dimension in variable.dimensions]
     for y, x, band in _DIMENSIONS:
         if {y, x, band} == set(names):
             return names.index(y), names.index(x), names.index(band)
@@ -72,31 +79,31 @@ def _without_water_vapour(bands: Bands) -> Bands:
     return replace(bands, is_good=np.all(is_clear, axis=0))
 
 
-def _georeference(file: h5py.File, shape: tuple[int, int, int], name: str) -> Georeference:
-    if _GRID not in file:
+def _georeference(contents: Contents, shape: tuple[int, int, int], name: str) -> Georeference:
+    variables = contents.variables
+    if _GRID not in variables:
         return Georeference()
-    table = file.get("geolocation_lookup_table")
-    declared = _netcdf.read_transform(file[_GRID], "GeoTransform")
-    transform = _transform(declared, file if table is None else table)
-    if transform is None:
+    grid = variables[_GRID].attributes
+    rows, columns = (variables.get(f"{_LOOKUP}/{axis}") for axis in ("line", "sample"))
+    group = f"{_LOOKUP}/" if contents.has_group(_LOOKUP) else ""
+    y, x = (variables.get(group + axis) for axis in ("northing", "easting"))
+    transform = read_transform(grid, "GeoTransform")
+    if y and x and len(y.shape) == len(x.shape) == 1 and min(y.size, x.size) > 1:
+        transform = _current(transform, y.unpacked(), x.unpacked())
+    if transform is None or (group and not (rows and columns)):
         return Georeference()
-    profile = {"crs": _netcdf.read_crs(file[_GRID]), "transform": transform}
-    if table is None:
-        return Georeference(profile)
-    return Georeference(profile, _netcdf.read_lookup(table["line"], table["sample"], shape, name))
+    profile = {"crs": crs_of(cf.wkt(grid), name), "transform": transform}
+    lookup = read_lookup(rows, columns, shape, name) if rows and columns else None
+    return Georeference(profile, lookup)
 
 
-def _transform(declared: Affine | None, group: h5py.Group) -> Affine | None:
+def _current(declared: Any, y: Array, x: Array) -> Any:
     """The declared transform, unless the cells' centres show that a crop or flip outdated it."""
-    x, y = (np.asarray(group.get(axis, ()), float) for axis in ("easting", "northing"))
-    if x.ndim != 1 or y.ndim != 1 or min(len(x), len(y)) < 2:
-        return declared
     if declared is not None:
         is_rotated = declared.b or declared.d  # which two lists of centres cannot describe
         if is_rotated or (_fits(x, declared.c, declared.a) and _fits(y, declared.f, declared.e)):
             return declared
-    dx, dy = np.diff(x).mean(), np.diff(y).mean()
-    return Affine(dx, 0, x[0] - dx / 2, 0, dy, y[0] - dy / 2)
+    return centred_transform(y, x)
 
 
 def _fits(centres: Array, edge: float, step: float) -> bool:

@@ -10,10 +10,12 @@ from xml.etree.ElementTree import Element
 from dendril.errors import FileError, InputError
 from dendril.io.bands import Bands
 from dendril.io.cube import Cube
+from dendril.io.reading import binary_file, file_size, files_named
 
 _METADATA = r"METADATA\.XML"
 _IMAGE = r"SPECTRAL_IMAGE(_COG)?\.(TIFF?|BSQ|BIL|BIP)"
 _PART = re.compile(rf"(?P<scene>.*)((?P<xml>{_METADATA})|{_IMAGE}|SPECTRAL_IMAGE\.HDR)", re.I)
+_MOST_MEGABYTES = 32
 _BACKGROUND = "specific/backgroundValue"
 _MEAN_OF_EMPTY_BAND = "-1000000"
 
@@ -22,8 +24,8 @@ def open_enmap(path: Path, open_image: Callable[[Path], Cube]) -> Cube | None:
     """The product that `path` belongs to, or None if it is no part of one."""
     if not (part := _PART.fullmatch(path.name)):
         return None
-    scene = re.escape(part["scene"])
-    xml = path if part["xml"] else next(iter(_beside(path, scene + _METADATA)), None)
+    scene = part["scene"]
+    xml = path if part["xml"] else next(iter(_beside(path, scene, _METADATA)), None)
     if xml is None:
         return None
     root = _parse(xml)
@@ -32,7 +34,7 @@ def open_enmap(path: Path, open_image: Callable[[Path], Cube]) -> Cube | None:
     level = root.findtext("base/level", "").strip()
     if level == "L1B":
         raise InputError(f"{xml} is EnMAP L1B, whose two images are not aligned; give L2A or L1C")
-    image = open_image(_only_image(xml, scene + _IMAGE) if part["xml"] else path)
+    image = open_image(_only_image(xml, scene) if part["xml"] else path)
     background = [_number(root, _BACKGROUND, xml)] if root.findtext(_BACKGROUND) else []
     return replace(
         image,
@@ -43,12 +45,13 @@ def open_enmap(path: Path, open_image: Callable[[Path], Cube]) -> Cube | None:
     )
 
 
-def _beside(path: Path, pattern: str) -> list[Path]:
-    return sorted(file for file in path.parent.glob("*") if re.fullmatch(pattern, file.name, re.I))
+def _beside(path: Path, scene: str, ending: str) -> list[Path]:
+    named = files_named(path, scene)
+    return [file for file in named if re.fullmatch(ending, file.name[len(scene) :], re.I)]
 
 
-def _only_image(xml: Path, pattern: str) -> Path:
-    images = _beside(xml, pattern)
+def _only_image(xml: Path, scene: str) -> Path:
+    images = _beside(xml, scene, _IMAGE)
     if not images:
         raise FileError(f"{xml} has no image; put its SPECTRAL_IMAGE (GeoTIFF or ENVI) beside it")
     if len(images) > 1:
@@ -58,12 +61,15 @@ def _only_image(xml: Path, pattern: str) -> Path:
 
 
 def _parse(xml: Path) -> Element:
-    try:
-        return ElementTree.parse(xml).getroot()
-    except OSError as error:
-        raise FileError(f"cannot read {xml}: {error.strerror}") from error
-    except (ElementTree.ParseError, LookupError, ValueError) as error:  # or an unknown encoding
-        raise FileError(f"{xml} is cut short or damaged ({error}); download it again") from error
+    if file_size(xml) > _MOST_MEGABYTES * 10**6:
+        raise InputError(f"{xml} is over {_MOST_MEGABYTES} MB, the limit for metadata; check it")
+    with binary_file(xml) as file:
+        try:
+            return ElementTree.parse(file).getroot()
+        except (ElementTree.ParseError, LookupError, ValueError) as error:  # or an odd encoding
+            raise FileError(
+                f"{xml} is cut short or damaged ({error}); download it again"
+            ) from error
 
 
 def _bands(root: Element, xml: Path, image: Cube) -> Bands:
