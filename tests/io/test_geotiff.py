@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from rasterio.control import GroundControlPoint
 from rasterio.enums import ColorInterp
 from rasterio.rpc import RPC
@@ -179,3 +180,31 @@ def test_truncated_in_tags_at_the_end(scene, options):
     assert_array_equal(open_cube(scene).read(), VALUES * 2)
     scene.write_bytes(scene.read_bytes()[:-9])
     assert "truncated" in refusal(scene)
+
+
+def test_a_fourth_band_is_alpha_only_if_it_looks_like_one(scene):
+    colours = VALUES[..., :4].astype("u1")
+    assert_holds(open_cube(write_tiff(scene, colours)), colours)
+    colours[..., 3] = IS_VALID * 255
+    colours[0, IS_VALID[0], 3] = 99  # a feathered edge
+    expected = np.where(IS_VALID[..., None], colours[..., :3], np.nan)
+    assert_holds(open_cube(write_tiff(scene, colours)), expected)
+
+
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+def test_a_stack_of_pages_is_a_cube(scene, compression):
+    first, *others = (Image.fromarray(band) for band in VALUES.astype("f4").transpose(2, 0, 1))
+    preview = first.resize((8, 4))
+    first.save(scene, save_all=True, append_images=[*others, preview], compression=compression)
+    assert_holds(open_cube(scene, axes="band,y,x"))
+
+
+def test_pages_of_many_bands_are_not_dropped(scene):
+    write_tiff(write_tiff(scene), append_subdataset=True)
+    assert "2 images of 5 bands" in refusal(scene)
+
+
+def test_overviews_are_not_pages(scene):
+    with rasterio.open(write_tiff(scene, transform=TRANSFORM), "r+") as dataset:
+        dataset.build_overviews([2, 4])
+    assert_holds(open_cube(scene))

@@ -64,7 +64,7 @@ def test_a_choice_that_cannot_apply_is_not_ignored(tmp_path):
         ("a.img", b"\1\2\3", "no ENVI header (a.hdr)"),
         ("a.hdr", b"BYTEORDER I\nLAYOUT BIL\n", "not an ENVI header"),
         ("a.hdr", b"ENVI\n", "no data file"),
-        ("a.tif", b"II*\0" + b"\xff" * 99, "not a readable TIFF"),
+        ("a.tif", b"II*\0" + b"\xff" * 99, "is truncated"),
         ("a.tif", b'<VRTDataset rasterXSize="1" rasterYSize="1"/>', "no known format"),
         ("a.npy", b"\x93NUMPY\1\0\3\0{{{", "not a readable NumPy"),
         ("a.npz", b"PK\3\4 and no more", "not a readable NumPy"),

@@ -150,7 +150,10 @@ class Cube:
 
     def _decoded(self, wanted: Window, indices: Array) -> tuple[Array, Array]:
         """The values in these bands, and which of the bands hold any data there."""
-        values = self._allocated((*wanted.shape, len(indices)))
+        try:
+            values = allocated((*wanted.shape, len(indices)), self.dtype, axes_of(self.store))
+        except MemoryError:
+            raise InputError(f"{self.name} does not fit in memory; read a window of it") from None
         bands, has_data = self.bands.take(indices), np.zeros(len(indices), bool)
 
         def decode(window: Window) -> None:
@@ -164,13 +167,6 @@ class Cube:
         parts = (window.overlap(wanted) for window in windows_of(self.store, _CACHED_VALUES))
         parallel_map(decode, [part for part in parts if min(part.shape) > 0])
         return values, has_data
-
-    def _allocated(self, shape: tuple[int, int, int]) -> Array:
-        axes = axes_of(self.store)
-        try:
-            return np.empty([shape[axes.index(at)] for at in range(3)], self.dtype).transpose(axes)
-        except MemoryError:
-            raise InputError(f"{self.name} does not fit in memory; read a window of it") from None
 
     @cached_property
     def fill_values(self) -> Array:
@@ -216,6 +212,11 @@ def arranged(shape: tuple[int, ...], axes: Axes) -> tuple[int, int, int]:
 def axes_of(store: Store) -> Axes:
     """Where y, x and band come in the memory of what a store reads, from the slowest."""
     return getattr(store, "axes", (0, 1, 2))
+
+
+def allocated(shape: tuple[int, int, int], dtype: DType, axes: Axes) -> Array:
+    """An empty (y, x, band) array whose axes have these places in memory."""
+    return np.empty([shape[axes.index(place)] for place in range(3)], dtype).transpose(axes)
 
 
 def with_bands(stored: Array, bands: Array) -> Array:

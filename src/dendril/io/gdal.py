@@ -11,10 +11,12 @@ import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
+from dendril._typing import DType
 from dendril.errors import FileError
 from dendril.io.cube import Georeference
 from dendril.io.reading import parsing
 
+NO_SIDE_FILES = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 _WARNING_FILTERS = threading.Lock()  # they are global, so threads take turns at changing them
 
 
@@ -44,6 +46,10 @@ def refuse_non_utf8(path: Path | str) -> None:
         str(path).encode()
     except UnicodeEncodeError as error:
         raise FileError(f"GDAL cannot use {path}, since it is not UTF-8; rename it") from error
+
+
+def dtype_of(dataset: Any) -> DType:
+    return np.dtype(dataset.dtypes[0].replace("complex_int16", "complex64"))
 
 
 def georeference_of(dataset: Any) -> Georeference:

@@ -2,8 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import product
-from math import ceil, prod
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +11,15 @@ from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from dendril._typing import Array, DType
 from dendril.errors import InputError
 from dendril.io.bands import Bands
-from dendril.io.cube import Cube, Store, Window, refuse_absurd_size
-from dendril.io.gdal import gdal_dataset, georeference_of
-from dendril.io.reading import files_named, refuse_short_file
-from dendril.io.tiff_blocks import BlockStore
-from dendril.io.tiff_tags import byte_order, refuse_cut_tags
+from dendril.io.cube import Axes, Cube, Store, Window, allocated, refuse_absurd_size
+from dendril.io.gdal import NO_SIDE_FILES, dtype_of, gdal_dataset, georeference_of
+from dendril.io.reading import files_named
+from dendril.io.tiff_blocks import block_store
+from dendril.io.tiff_masks import MaskedStore, is_really_alpha
+from dendril.io.tiff_tags import read_pages
 
-_MANY_BLOCKS = 100_000
 _WAVELENGTH_IN_NAME = re.compile(
-    r"(\d*\.?\d+)[ _]*(?:nm|[uµμ]m|nanomet|micromet|micron)|^(\d*\.\d+)$", re.IGNORECASE
+    r"(?<!\d)(\d*\.\d+|\d+)[ _]*(?:nm|[uµμ]m|nanomet|micromet|micron)|^(\d*\.\d+)$", re.IGNORECASE
 )
 
 
@@ -33,40 +31,17 @@ class GdalStore:
     shape: tuple[int, int, int]
     dtype: DType
     chunk: tuple[int, int]
+    axes: Axes = (0, 1, 2)
     is_inner_mask: bool = False
 
     def read(self, window: Window) -> Array:
         bounds = tuple((part.start, part.stop) for part in window)
-        with gdal_dataset(self.path, "GTiff", GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR") as dataset:
+        with gdal_dataset(self.path, "GTiff", **NO_SIDE_FILES) as dataset:
             if self.is_inner_mask:
                 return dataset.read_masks(1, window=bounds)[..., None]
-            return dataset.read(window=bounds).transpose(1, 2, 0)
-
-
-@dataclass(frozen=True)
-class MaskedStore:
-    """NaN wherever the mask is zero. With no mask, the image's last band is its alpha."""
-
-    image: Store
-    mask: Store | None
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        height, width, bands = self.image.shape
-        return height, width, bands if self.mask else bands - 1
-
-    @property
-    def dtype(self) -> DType:
-        return np.result_type(self.image.dtype, np.float32)
-
-    @property
-    def chunk(self) -> tuple[int, int]:
-        return self.image.chunk
-
-    def read(self, window: Window) -> Array:
-        stored = self.image.read(window)
-        mask = self.mask.read(window) if self.mask else stored[..., -1:]
-        return np.where(mask == 0, np.float32(np.nan), stored[..., : self.shape[2]])
+            values = allocated((*window.shape, self.shape[2]), self.dtype, self.axes)
+            dataset.read(window=bounds, out=values.transpose(2, 0, 1))
+            return values
 
 
 def open_geotiff(path: Path) -> Cube:
@@ -78,9 +53,10 @@ def open_geotiff(path: Path) -> Cube:
         if masks:
             store = MaskedStore(store, _outer_mask(masks[0], store))
         elif dataset.count > 1 and dataset.colorinterp[-1] == ColorInterp.alpha:
-            store = MaskedStore(store, None)
+            store = MaskedStore(store, None) if is_really_alpha(store) else store
         elif MaskFlags.per_dataset in dataset.mask_flag_enums[0]:
-            mask = GdalStore(path, (*store.shape[:2], 1), np.dtype("u1"), store.chunk, True)
+            shape = *store.shape[:2], 1
+            mask = GdalStore(path, shape, np.dtype("u1"), store.chunk, is_inner_mask=True)
             store = MaskedStore(store, mask)
         return Cube(
             path.name,
@@ -103,30 +79,12 @@ def _outer_mask(path: Path, image: Store) -> Store:
 
 
 def _store(path: Path, dataset: Any) -> Store:
-    shape, block = (*dataset.shape, dataset.count), dataset.block_shapes[0]
+    shape, dtype = (*dataset.shape, dataset.count), dtype_of(dataset)
     refuse_absurd_size(shape, str(path))
-    refuse_cut_tags(path)
-    dtype = np.dtype(dataset.dtypes[0].replace("complex_int16", "complex64"))
-    planes = dataset.count if dataset.interleaving == Interleaving.band else 1
-    grid = planes, ceil(shape[0] / block[0]), ceil(shape[1] / block[1])
-    if prod(grid) > _MANY_BLOCKS:  # spend no time on a list of blocks that cannot be in the file
-        refuse_short_file(path, prod(grid))
-
-    def tag(what: str, plane: int, row: int, column: int) -> int:
-        return int(dataset.get_tag_item(f"BLOCK_{what}_{column}_{row}", "TIFF", plane + 1) or 0)
-
-    offsets = np.reshape([tag("OFFSET", *at) for at in product(*map(range, grid))], grid)
-    last = map(int, np.unravel_index(offsets.argmax(), grid))
-    refuse_short_file(path, int(offsets.max()) + tag("SIZE", *last))
-
-    # Sparse blocks, packed bits and converted colours are all left to GDAL
-    block_bytes = prod(block) * dataset.count // planes * dtype.itemsize
-    is_plain = offsets.all() and tag("SIZE", 0, 0, 0) == block_bytes
-    if not is_plain or {"COMPRESSION", "SOURCE_COLOR_SPACE"} & {
-        *dataset.tags(ns="IMAGE_STRUCTURE")
-    }:
-        return GdalStore(path, shape, dtype, block)
-    return BlockStore(path, shape, dtype.newbyteorder(byte_order(path)), block, offsets)
+    if (direct := block_store(read_pages(path)[0], dtype)) and direct.shape == shape:
+        return direct
+    axes = (1, 2, 0) if dataset.interleaving == Interleaving.band else (0, 1, 2)
+    return GdalStore(path, shape, dtype, dataset.block_shapes[0], axes)
 
 
 def _bands(dataset: Any, count: int, name: str) -> Bands:

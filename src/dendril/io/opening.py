@@ -18,6 +18,7 @@ from dendril.io.npy import npy_contents, npz_contents
 from dendril.io.reading import COPY_AGAIN, binary_file
 from dendril.io.sensors import open_hdf5_product
 from dendril.io.sensors.enmap import open_enmap
+from dendril.io.tiff_tags import read_pages
 from dendril.io.variables import Contents, Variable
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -73,6 +74,10 @@ def _open_file(path: Path, variable: str | None, axes: str | None) -> Cube:
             return product or open_named(contents, variable, axes)
     if start.startswith(b"MATLAB") or path.suffix.lower() == ".mat":
         return open_named(matlab_contents(path), variable, axes)
+    if start.startswith(_TIFF) and len(pages := read_pages(path)) > 1:
+        from dendril.io.tiff_stack import stack_contents
+
+        return open_named(stack_contents(path, pages), variable, axes)
     cube = open_enmap(path, _open_image) or _open_image(path)
     if variable or axes:
         raise InputError(

@@ -9,7 +9,7 @@ from dendril._typing import Array, DType
 from dendril.errors import InputError
 from dendril.io import cf
 from dendril.io.bands import Bands
-from dendril.io.cube import Cube, Georeference, Store, Window
+from dendril.io.cube import Cube, Georeference, Store, Window, allocated
 from dendril.io.sensors._common import cube_store
 from dendril.io.variables import Contents
 
@@ -41,8 +41,7 @@ class _Detectors:
         return self.vnir.chunk
 
     def read(self, window: Window) -> Array:
-        height, width = window.shape
-        values = np.empty((height, self.shape[2], width), self.dtype).transpose(self.axes)
+        values = allocated((*window.shape, self.shape[2]), self.dtype, self.axes)
         parts = np.split(values, [self.vnir.shape[2]], axis=2)
         for part, detector in zip(parts, (self.vnir, self.swir), strict=True):
             counts = detector.read(window)
