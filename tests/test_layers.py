@@ -11,7 +11,7 @@ from tests.kernels.support import run_python
 
 ROWS = [
     ["errors", "_typing", "_text"],
-    ["_validation", "_state", "_estimators"],
+    ["_validation", "_rows", "_state", "_estimators"],
     ["kernels"],
     ["algebra"],
     ["dendrites"],

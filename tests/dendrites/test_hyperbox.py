@@ -1,6 +1,9 @@
+import copy
 import itertools
 import pickle
+import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,10 +19,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import dendril
+from benchmarks.harness import peak_bytes
 from dendril import HyperboxClassifier
 from dendril.errors import FileError, InputError
 from dendril.kernels.threads import thread_limit
+from tests.dendrites.saved_hyperbox import LABELS as SAVED_LABELS
 from tests.dendrites.saved_hyperbox import MODELS
+from tests.dendrites.saved_hyperbox import X as SAVED_ROWS
 from tests.kernels.support import LAYOUTS
 
 both_methods = pytest.mark.parametrize("method", ["merge", "eliminate"])
@@ -114,7 +120,7 @@ def test_thousands_of_equal_rows_end_cleanly(method):
 
 @pytest.mark.parametrize("features", [2, 11])
 def test_merged_boxes_keep_their_limits(features):
-    X, y = table(1000, features, noise=0.05)
+    X, y = table(3000, features, noise=0.05)  # several cells, whose margins overlap
     model = HyperboxClassifier(margin=0.03, max_size=0.2).fit(X, y)
     assert_classes_are_apart(model)
     sides = ((model.boxes_[:, 1] - model.boxes_[:, 0]) / model.scale_).mean(axis=1)
@@ -189,6 +195,9 @@ def test_partial_fit_stays_exact_on_all_that_it_has_seen(method, kind, is_sorted
         assert model.predict(X[:stop]).tolist() == majority(X[:stop], y[:stop])
         if method == "merge" and "gaps" not in kind:
             assert_classes_are_apart(model)
+    if method == "merge" and "gaps" not in kind:
+        claimed = np.array(re.findall(r"\((\d+) rows?\)", model.rules()), int)
+        assert (claimed <= meet(model.boxes_, np.stack([X, X], axis=1)).sum(axis=1)).all()
 
 
 @both_methods
@@ -213,21 +222,24 @@ def test_partial_fit_takes_a_large_batch_a_new_gap_and_a_feature_that_starts_to_
 @both_methods
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_no_attack_within_the_certified_radius_succeeds(method, gaps):
-    X, y = table(1500, gaps=gaps)
-    model, rng = HyperboxClassifier(method).fit(X, y), np.random.default_rng(2)
-    probes = np.vstack([X[:100], table(150, gaps=0.05, seed=1)[0]])
-    radii, labels = model.certified_radius(probes), model.predict(probes)
+    rng = np.random.default_rng(2)
     corners = np.array([each for each in itertools.product([-1, 0, 1], repeat=3) if any(each)])
     moves = np.vstack([corners, rng.normal(size=(40, 3))])
     moves /= np.linalg.norm(moves, 1 if method == "merge" else np.inf, axis=1, keepdims=True)
 
-    def flipped(reach):
-        moved = probes + reach * radii[:, None] * moves[:, None] * model.scale_
-        return (model.predict(moved.reshape(-1, 3)).reshape(len(moves), -1) != labels).any(axis=0)
+    def flipped(seed):
+        X, y = table(1500, gaps=gaps, seed=seed)
+        model = HyperboxClassifier(method).fit(X, y)
+        probes = np.vstack([X[:100], table(150, gaps=0.05, seed=1)[0]])
+        steps = model.certified_radius(probes)[:, None] * moves[:, None] * model.scale_
+        moved = probes + np.multiply.outer([0.5, 1, 1.5], steps)
+        answers = model.predict(moved.reshape(-1, 3)).reshape(3, len(moves), -1)
+        return (answers != model.predict(probes)).any(axis=1)
 
-    assert not flipped(1).any()
-    assert not flipped(0.5).any()
-    assert flipped(1.5).mean() > 0.3  # so the radii are not merely small
+    within, at, beyond = np.hstack([flipped(seed) for seed in (0, 2)])
+    assert not within.any()
+    assert not at.any()
+    assert beyond.mean() > 0.3  # so the radii are not merely small
 
 
 @both_methods
@@ -287,7 +299,7 @@ def test_it_works_in_a_pipeline_and_a_search(method):
 @both_methods
 def test_a_saved_model_answers_alike_and_learns_on(method, tmp_path):
     X, y = table(400, gaps=0.05)
-    model = HyperboxClassifier(method).fit(X[:300], y[:300])
+    model = HyperboxClassifier(method, keep_rows=True).fit(X[:300], y[:300])
     dendril.save(model, tmp_path / "model.npz")
     for again in (dendril.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
         assert again.explain(X) == model.explain(X)
@@ -309,12 +321,54 @@ def test_a_file_with_mismatched_arrays_is_refused(tmp_path):
         dendril.load(path)
 
 
-def test_without_its_rows_a_model_is_small_and_cannot_learn_on():
+@both_methods
+def test_by_default_no_file_holds_the_training_rows(method, tmp_path):
     X = np.random.default_rng(0).random((5000, 2))
-    model = HyperboxClassifier(keep_rows=False).fit(X, X[:, 0] > 0.5)
-    assert len(pickle.dumps(model)) < 3000
-    with pytest.raises(InputError, match="keep_rows=True"):
-        model.partial_fit(X, X[:, 0] > 0.5)
+    X[0], y = [0.25 + 1e-9, 0.5], X[:, 0] > 0.5
+    y[0] = False
+    model = HyperboxClassifier(method).fit(X[:4000], y[:4000]).partial_fit(X[4000:], y[4000:])
+    dendril.save(model, path := tmp_path / "model.npz")
+    for written in path.read_bytes(), pickle.dumps(model), pickle.dumps(model.to_neurons()):
+        assert X[0].tobytes() not in written
+        assert len(written) < X.nbytes / 5
+    for again in dendril.load(path), pickle.loads(pickle.dumps(model)):
+        assert again.score(X, y) == 1
+        with pytest.raises(InputError, match="keep_rows=True"):
+            again.partial_fit(X, y)
+    for each in model, copy.deepcopy(model):
+        assert each.partial_fit([[0.2, 0.2]], [True]).score([*X, [0.2, 0.2]], [*y, True]) == 1
+
+
+def test_a_file_of_format_1_learns_on():
+    model = dendril.load(Path(__file__).parents[1] / "io/models_v1/merged_boxes.npz")
+    rows, labels = [*SAVED_ROWS, [0.5, 0.5]], [*SAVED_LABELS, "high"]
+    assert model.partial_fit(rows[-1:], labels[-1:]).predict(rows).tolist() == labels
+
+
+@both_methods
+def test_one_more_row_copies_none_of_the_earlier_ones(method):
+    X = np.random.default_rng(0).random((20_000, 4))
+    model = HyperboxClassifier(method).fit(X, X[:, 0] > 0.5).partial_fit([[0.2] * 4], [False])
+    assert peak_bytes(lambda: model.partial_fit([[0.7] * 4], [True])) < X.nbytes / 20
+
+
+@both_methods
+def test_a_tiny_unit_weighs_as_much_as_any_other(method):
+    (X, y), probes = table(300), table(300, seed=1)[0]
+    expected = HyperboxClassifier(method).fit(X, y).predict(probes)
+    for units in np.array([2.0**-500, 1, 1]), 2.0**-900:
+        model = HyperboxClassifier(method).fit(X * units, y)
+        assert np.array_equal(model.predict(probes * units), expected)
+
+
+def test_a_scale_is_the_range_weighted_by_the_variance_between_classes():
+    X, y = table(500, features=4)
+    low, high = np.sort(X, axis=0)[[5, -6]]
+    clipped = X.clip(low, high)
+    fitted = np.array([clipped[y == label].mean(axis=0) for label in y])
+    shares = fitted.var(axis=0) / clipped.var(axis=0)
+    says = np.sqrt(0.5 + shares / (shares.mean() + 3 / 500))
+    assert HyperboxClassifier().fit(X, y).scale_ == pytest.approx((high - low) * says.mean() / says)
 
 
 @pytest.mark.parametrize(

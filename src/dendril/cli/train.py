@@ -54,7 +54,7 @@ def train(
     data = training_data(table, target, ignore)
     classifier: LatticeClassifier = DendriticClassifier(random_state=seed)
     if model == "hyperbox":
-        classifier = HyperboxClassifier(keep_rows=False)
+        classifier = HyperboxClassifier()
     classifier.fit(data.X, data.labels)
     classifier.feature_names_in_ = np.array(data.names, object)
     result = cross_validated(classifier, data.X, data.labels, seed)

@@ -7,9 +7,9 @@ import numpy as np
 
 from dendril._state import State
 from dendril._typing import Array
+from dendril.kernels.boxes import feature_scales
 
-_SAMPLE = 512
-_LEAST_SCALE = 1e-100
+_MOST_WEIGHT = 1e200  # times a value, it stays finite
 _MARK_SCALE = 8.0  # being missing counts as an eighth of a feature's scale
 
 
@@ -27,30 +27,19 @@ class BoxSpace:
         self.dimensions = max(1, int(np.count_nonzero(scales < np.inf)))
 
     @classmethod
-    def of(cls, rows: Array, has_gaps: bool) -> "BoxSpace":
-        """A scale is the range from the 1st percentile to the 99th, or else the whole range."""
-        sample = rows[:: -(-len(rows) // _SAMPLE)].T.copy()
-        sample.sort()
-        known = np.count_nonzero(sample == sample, axis=1) if has_gaps else sample.shape[1]
-        features, trimmed = np.arange(len(sample)), (known + 50) // 100
-        medians = sample[features, known // 2]
-        scales = sample[features, known - 1 - trimmed] - sample[features, trimmed]
-        if len(flat := np.flatnonzero(~(scales > 0))):
-            columns = rows.T[flat]
-            least = np.fmin.reduce(columns, axis=1)
-            scales[flat] = np.fmax.reduce(columns, axis=1) - least
-            medians[flat] = np.nan_to_num(np.fmax(medians[flat], least))
-        scales = np.where(scales > 0, np.maximum(scales, _LEAST_SCALE), np.inf)
-        return cls(medians, scales, np.flatnonzero(np.isnan(rows).any(axis=0) if has_gaps else ()))
+    def of(cls, rows: Array, labels: Array, has_gaps: bool) -> "BoxSpace":
+        marked = np.flatnonzero(np.isnan(rows).any(axis=0)) if has_gaps else np.empty(0, np.int64)
+        return cls(*feature_scales(rows, labels), marked)
 
     @cached_property
     def unit(self) -> float:
         """Distances are this many times their size in scales, so that none underflows to 0."""
-        return float(self.scales.max(where=self.scales < np.inf, initial=1))
+        return float(self.scales.max(where=self.scales < np.inf, initial=0)) or 1.0
 
     @cached_property
+    @np.errstate(over="ignore")
     def weights(self) -> Array:
-        return self.unit / self.scales
+        return np.minimum(self.unit / self.scales, _MOST_WEIGHT)
 
     def points(self, rows: Array, fills: bool = True) -> Array:
         """With `fills`, a missing value becomes its feature's median."""
@@ -64,11 +53,20 @@ class BoxSpace:
             return rows
         return np.ascontiguousarray(np.hstack([rows, is_missing[:, self.marked]]))
 
+    def rows(self, points: Array) -> Array:
+        """Undoes `points`."""
+        if not len(self.marked):
+            return points
+        rows, marks = points[:, : len(self.medians)].copy(), points[:, len(self.medians) :]
+        rows[:, self.marked] = np.where(marks, np.nan, rows[:, self.marked])
+        return rows
+
     def tells_apart(self, rows: Array) -> bool:
         """False if the rows have gaps, or vary, in a feature that did not before."""
         is_missing, is_flat = np.isnan(rows), self.feature_scales == np.inf
         varies = (rows != self.medians) & ~is_missing & is_flat
-        return not (varies.any() or np.delete(is_missing, self.marked, axis=1).any())
+        is_missing[:, self.marked] = False
+        return not (varies | is_missing).any()
 
     def state(self) -> dict[str, Any]:
         return {"medians": self.medians, "scales": self.feature_scales, "marked": self.marked}

@@ -3,9 +3,7 @@
 import numpy as np
 
 from dendril._typing import Array
-
-_SAMPLE = 64
-_MOST_RANKED = 1 << 14  # a sample places a larger cut well enough
+from dendril.kernels.boxes import cut
 
 
 def cells(points: Array, scales: Array, most: int) -> list[Array | None]:
@@ -18,28 +16,11 @@ def cells(points: Array, scales: Array, most: int) -> list[Array | None]:
     while waiting:
         rows = waiting.pop()
         if (
-            rows is None
-            or len(rows) <= most
-            or (is_low := _cut(points, scales, rows, most)) is None
+            rows is not None
+            and (pieces := -(-len(rows) // most)) > 1
+            and (low := cut(points, scales, rows, pieces // 2 / pieces))
         ):
-            tree.append(rows)
+            waiting += [None, rows[low:], rows[:low]]
         else:
-            waiting += [None, rows.compress(~is_low), rows.compress(is_low)]
+            tree.append(rows)
     return tree
-
-
-def _cut(points: Array, scales: Array, rows: Array, most: int) -> Array | None:
-    """Which rows lie on the low side, across the feature with the widest spread."""
-    sample = points[rows[:: len(rows) // _SAMPLE + 1]]
-    spreads = np.abs(sample[1:] - sample[:-1]).sum(axis=0) / scales
-    if not spreads.any():
-        spreads = np.count_nonzero(points[rows] != sample[0], axis=0)
-        if not spreads.any():
-            return None
-    values = points[:, spreads.argmax()][rows]
-    pieces = -(-len(rows) // most)
-    ranked = values[:: len(rows) // _MOST_RANKED + 1]
-    rank = len(ranked) * (pieces // 2) // pieces
-    threshold = np.partition(ranked, rank)[rank]
-    is_low = values < threshold
-    return is_low if is_low.any() else values <= threshold

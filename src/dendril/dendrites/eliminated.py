@@ -40,13 +40,15 @@ class EliminatedBoxes:
         self, points: Array, labels: Array, known: int, margin: float, max_size: float
     ) -> "EliminatedBoxes":
         """Fill the holes that hold rows of their own class, and carve any that are then needed."""
+        if known and self._fits(points[known:], labels[known:]):
+            return self
         points, labels, _ = distinct(points, labels)
         values = np.sort(points, axis=0)
         weights = _separating(self.space.weights, values)
         scales, steps = np.where(weights > 0, self.space.scales, 0), np.diff(values, axis=0)
         # Without half a step, whole numbers would often lie on a face, where all classes tie.
-        least_steps = np.minimum(steps.min(axis=0, where=steps > 0, initial=np.inf), scales)
-        padding = margin * scales + least_steps / 2
+        least_steps = steps.min(axis=0, where=steps > 0, initial=np.inf)
+        padding = margin * scales + np.where(least_steps < np.inf, least_steps, 0) / 2
         earlier = np.stack([self.lower, self.upper], axis=1)
 
         def corners(label: int) -> Array:
@@ -101,6 +103,12 @@ class EliminatedBoxes:
         cls, space: BoxSpace, lower: Array, upper: Array, labels: Array, state: State
     ) -> "EliminatedBoxes":
         return cls(space, lower, upper, labels, state.array("weights", "coordinates"))
+
+    def _fits(self, points: Array, labels: Array) -> bool:
+        """Whether each point lies inside its own class's region, and outside all others."""
+        is_own = labels[:, None] == self.labels[~self.inhibitory]
+        signs = self._judged(points, lambda _, potentials: np.sign(potentials))
+        return bool(is_own.any(axis=1).all() and (signs == np.where(is_own, 1, -1)).all())
 
     def _judged(self, points: Array, judge: Callable[[Array, Array], Array]) -> Array:
         """`judge` takes the values of the dendrites, and the potentials of the classes."""

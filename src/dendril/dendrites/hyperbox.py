@@ -1,13 +1,14 @@
 """A classifier whose dendrites are boxes, constructed from the rows and not searched for."""
 
 from collections.abc import Callable
-from copy import copy
+from copy import copy, deepcopy
 from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dendril._rows import Rows
 from dendril._state import State
 from dendril._typing import Array
 from dendril._validation import one_of, refuse_where
@@ -30,8 +31,8 @@ _ROUNDING = 1e-9
 class HyperboxClassifier(LatticeClassifier):
     """Boxes that classify every training row rightly, unless equal rows disagree.
 
-    Then the commonest of their labels wins. Lengths are in units of `scale_`, each feature's range
-    from its 1st percentile to its 99th. Nothing is random.
+    Then the commonest of their labels wins. Lengths are in units of `scale_`: about each feature's
+    range, but shorter for one that separates the classes well. Nothing is random.
 
     Parameters
     ----------
@@ -46,7 +47,8 @@ class HyperboxClassifier(LatticeClassifier):
         The greatest mean side of a merged box of n rows is max_size · n ** (1 / features).
         Infinity gives the fewest boxes.
     keep_rows
-        `partial_fit` needs the training rows, so the model and its file hold them unless False.
+        Whether a saved or pickled model holds the training rows. Once loaded, it needs them for
+        `partial_fit`, and for nothing else.
 
     Examples
     --------
@@ -60,8 +62,8 @@ class HyperboxClassifier(LatticeClassifier):
     """
 
     _boxes: MergedBoxes | EliminatedBoxes
-    _seen: Array
-    _seen_labels: Array
+    _seen: Rows  # as points
+    _seen_labels: Rows
     _scaled_at: int  # the number of rows when the scales were last set
 
     def __init__(
@@ -70,7 +72,7 @@ class HyperboxClassifier(LatticeClassifier):
         *,
         margin: float = 0.0,
         max_size: float = 0.4,
-        keep_rows: bool = True,
+        keep_rows: bool = False,
     ) -> None:
         self.method, self.margin, self.max_size = method, margin, max_size
         self.keep_rows = keep_rows
@@ -87,22 +89,25 @@ class HyperboxClassifier(LatticeClassifier):
         except that all are rebuilt, with new scales, each time the rows double.
         """
         self._check_settings()
-        if not self.keep_rows or (hasattr(self, "classes_") and not len(self._seen)):
-            raise InputError("partial_fit needs the earlier rows, so fit with keep_rows=True")
         if not hasattr(self, "classes_"):
             with self._refitting():
                 return self._fit(*self._start(X, y, classes))
+        if not (known := len(self._seen.values)):
+            raise InputError(
+                "partial_fit needs the earlier rows, which this model was saved without; "
+                "fit again, and set keep_rows=True before saving"
+            )
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError(f"classes must stay as they were at first: {self.classes_.tolist()}")
         fresh, labels = self._more(X, y)
         _refuse_huge(fresh)
-        rows, labels = np.vstack([self._seen, fresh]), np.concatenate([self._seen_labels, labels])
-        space, is_same = self._boxes.space, type(self._boxes) is _METHODS[self.method]
-        if len(rows) >= 2 * self._scaled_at or not (is_same and space.tells_apart(fresh)):
-            return self._fit(rows, labels)
-        points, known = space.points(rows), len(self._seen)
-        self._boxes = self._boxes.updated(points, labels, known, self.margin, self.max_size)
-        self._seen, self._seen_labels = rows, labels
+        space, every_label = self._boxes.space, self._seen_labels.extended(labels)
+        is_same = type(self._boxes) is _METHODS[self.method] and space.tells_apart(fresh)
+        if known + len(fresh) >= 2 * self._scaled_at or not is_same:
+            return self._fit(np.vstack([space.rows(self._seen.values), fresh]), every_label.values)
+        seen, settings = self._seen.extended(space.points(fresh)), (self.margin, self.max_size)
+        self._boxes = self._boxes.updated(seen.values, every_label.values, known, *settings)
+        self._seen, self._seen_labels = seen, every_label
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -170,18 +175,26 @@ class HyperboxClassifier(LatticeClassifier):
     def n_dendrites_(self) -> int:
         return len(self.is_hole_)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if not self.keep_rows and "_seen" in state:
+            state |= {name: Rows(state[name].values[:0]) for name in ("_seen", "_seen_labels")}
+        return state
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy in memory keeps the rows."""
+        twin = object.__new__(type(self))
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
+
     def _fit(self, rows: Array, labels: Array) -> Self:
         has_gaps = _refuse_huge(rows)
-        rows = np.array(rows, float, order="C", copy=self.keep_rows or None)
-        space = BoxSpace.of(rows, has_gaps)
+        rows = np.ascontiguousarray(rows, float)
+        space = BoxSpace.of(rows, labels, has_gaps)
         points = space.points(rows) if has_gaps else rows
         method = _METHODS[self.method]
         self._boxes = method.fitted(space, points, labels, self.margin, self.max_size)
-        if not self.keep_rows:
-            rows, labels = rows[:0].copy(), labels[:0].copy()
-            if isinstance(self._boxes, MergedBoxes):
-                self._boxes.owners = None
-        self._seen, self._seen_labels, self._scaled_at = rows, labels, len(rows)
+        self._seen, self._seen_labels, self._scaled_at = Rows(points), Rows(labels), len(rows)
         return self
 
     def _check_settings(self) -> None:
@@ -216,29 +229,33 @@ class HyperboxClassifier(LatticeClassifier):
         self._refuse_unfitted()
         boxes = self._boxes
         method = next(name for name, kind in _METHODS.items() if kind is type(boxes))
-        return {
-            **super()._state(),
-            **boxes.space.state(),
-            **boxes.state(),
-            **{
+        kept = slice(None if self.keep_rows else 0)
+        return (
+            super()._state()
+            | boxes.space.state()
+            | boxes.state()
+            | {
                 "method": method,
                 "lower": boxes.lower,
                 "upper": boxes.upper,
                 "labels": boxes.labels,
-            },
-            **{"rows": self._seen, "row_labels": self._seen_labels, "scaled_at": self._scaled_at},
-        }
+                "rows": boxes.space.rows(self._seen.values[kept]),
+                "row_labels": self._seen_labels.values[kept],
+                "scaled_at": self._scaled_at,
+            }
+        )
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
         space = BoxSpace.restored(state)
-        lower, upper = (state.array(name, "boxes coordinates") for name in ("lower", "upper"))
+        corners = (state.array(name, "boxes coordinates") for name in ("lower", "upper"))
+        lower, upper = map(np.ascontiguousarray, corners)
         labels = state.indices("labels", "boxes", "classes")
         if not (len(labels) and (lower <= upper).all() and (np.diff(labels) >= 0).all()):
             raise ValueError("its boxes are missing, inside out or out of order")
         self._boxes = _METHODS[state.values["method"]].restored(space, lower, upper, labels, state)
-        self._seen = state.array("rows", "rows inputs")
-        self._seen_labels = state.indices("row_labels", "rows", "classes")
+        self._seen = Rows(space.points(state.array("rows", "rows inputs")))
+        self._seen_labels = Rows(state.indices("row_labels", "rows", "classes"))
         self._scaled_at = int(state.values["scaled_at"])
 
 

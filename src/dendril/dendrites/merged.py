@@ -1,6 +1,7 @@
 """Training by merging: a class is a union of boxes, and no two classes' boxes meet."""
 
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,34 +10,19 @@ from dendril._state import State
 from dendril._typing import Array
 from dendril.dendrites.box_space import BoxSpace
 from dendril.dendrites.cells import cells
-from dendril.dendrites.depths import deepest_in_each
 from dendril.dendrites.neuron import Neuron
 from dendril.dendrites.parts import Dendrite
 from dendril.dendrites.regions import city_block_synapse
 from dendril.dendrites.votes import distinct
-from dendril.kernels.boxes import BoxBlocks, merge_boxes, search_boxes
+from dendril.kernels.boxes import BoxBlocks, Boxes, holding, merge_boxes, search_boxes
 from dendril.kernels.threads import parallel_map
 
-_CELL = 1024  # merging is quadratic, so it is done in cells of this many rows
-_MOST_JOINED = 256  # neighbouring cells merge their boxes if they have no more than this
+_CELL = 512  # merging is quadratic, so it is done in cells of this many rows
+_MOST_JOINED = 128  # neighbouring cells merge their boxes if they have no more than this
+_THREAD_ROWS = 2048  # fewer do not repay waking a thread
 _BLOCK = 64
+_REBUILD_WORK = 256  # rebuilding costs as much for each row as testing it against this many boxes
 _STEEPNESS = 4  # a box as wide as the data has 1 + this times the gain of a point
-
-
-class _Boxes(NamedTuple):
-    lower: Array
-    upper: Array
-    labels: Array
-    rows: Array  # the training rows that they hold, in any order
-    owners: Array  # the box of each of those
-
-    @classmethod
-    def joined(cls, parts: list["_Boxes"]) -> "_Boxes":
-        if len(parts) == 1:
-            return parts[0]
-        firsts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
-        shifted = [p._replace(owners=p.owners + at) for p, at in zip(parts, firsts, strict=True)]
-        return cls(*map(np.concatenate, zip(*shifted, strict=True)))
 
 
 class _Merger(NamedTuple):
@@ -44,54 +30,79 @@ class _Merger(NamedTuple):
     margin: float
     max_size: float
 
-    def merged(self, boxes: _Boxes, seeds: int) -> _Boxes:
-        counts = np.bincount(boxes.owners, minlength=len(boxes.labels))
+    def merged(self, parts: list[Boxes], seeds: int) -> Boxes:
         space = self.space
         settings = space.origin, space.scales, self.margin, self.max_size, space.dimensions
-        groups, lower, upper = merge_boxes(
-            boxes.lower, boxes.upper, boxes.labels, counts, seeds, *settings
-        )
-        labels = np.empty(len(lower), np.int64)
-        labels[groups] = boxes.labels
-        return _Boxes(lower, upper, labels, boxes.rows, groups[boxes.owners])
+        return merge_boxes(_joined(parts), seeds, *settings)
 
-    def grown(self, points: Array, labels: Array) -> _Boxes:
-        def grow(rows: Array) -> _Boxes:
-            specks = _specks(points, labels, rows)
-            return self.merged(specks, len(specks.labels))
-
+    def grown(self, points: Array, labels: Array) -> Boxes:
         tree = cells(points, self.space.scales, _CELL)
-        leaves = iter(parallel_map(grow, [rows for rows in tree if rows is not None]))
-        subtrees: list[list[_Boxes]] = []
+        leaves = [rows for rows in tree if rows is not None]
+        around = _Surroundings(points, labels, leaves) if self.margin and len(tree) > 1 else None
+
+        def merged(boxes: Boxes) -> Boxes:
+            if around is None:
+                return self.merged([boxes], len(boxes.labels))
+            near = around.near(boxes, self.margin * self.space.scales)
+            return self.merged([boxes, near], len(boxes.labels))
+
+        def grow(rows: Array) -> Boxes:
+            return merged(_specks(points.take(rows, axis=0), labels.take(rows)))
+
+        grown = iter((parallel_map if len(points) > _THREAD_ROWS else map)(grow, leaves))
+        subtrees: list[list[Boxes]] = []
         for rows in tree:
             if rows is not None:
-                subtrees.append([next(leaves)])
+                subtrees.append([next(grown)])
                 continue
             parts = subtrees.pop(-2) + subtrees.pop()
-            if len(parts) == 2 and (count := sum(len(p.labels) for p in parts)) <= _MOST_JOINED:
-                parts = [self.merged(_Boxes.joined(parts), count)]
+            if len(parts) == 2 and sum(len(part.labels) for part in parts) <= _MOST_JOINED:
+                parts = [merged(_joined(parts))]
             subtrees.append(parts)
-        return _Boxes.joined(subtrees[0])
+        return _joined(subtrees[0])
 
 
-def _specks(points: Array, labels: Array, rows: Array) -> _Boxes:
+class _Surroundings:
+    """A margin reaches beyond a cell, to rows that its boxes must keep away from."""
+
+    def __init__(self, points: Array, labels: Array, leaves: list[Array]) -> None:
+        self._points, self._labels, self._leaves = points, labels, leaves
+        self._lower = np.array([points[rows].min(axis=0) for rows in leaves])
+        self._upper = np.array([points[rows].max(axis=0) for rows in leaves])
+
+    def near(self, boxes: Boxes, reach: Array) -> Boxes:
+        """The other cells' rows within reach of these boxes' hull, as obstacles."""
+        low, high = boxes.lower.min(axis=0), boxes.upper.max(axis=0)
+        gaps = np.maximum(self._lower - high, low - self._upper)
+        is_near = (gaps <= reach).all(axis=1) & (gaps > 0).any(axis=1)
+        rows = np.concatenate([self._labels[:0], *compress(self._leaves, is_near)])
+        rows = rows[holding(self._points[rows], (low - reach)[None], (high + reach)[None])[0] == 0]
+        return Boxes(self._points[rows], self._points[rows], self._labels[rows], 0 * rows)
+
+
+def _specks(points: Array, labels: Array) -> Boxes:
     """A box of no size for each distinct point."""
-    corners, winners, places = distinct(points.take(rows, axis=0), labels[rows])
-    return _Boxes(corners, corners, winners, rows, places)
+    corners, winners, counts = distinct(points, labels)
+    return Boxes(corners, corners, winners, counts)
+
+
+def _joined(parts: list[Boxes]) -> Boxes:
+    return parts[0] if len(parts) == 1 else Boxes(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _chosen(boxes: Boxes, places: Array) -> Boxes:
+    return Boxes(*[each.take(places, axis=0) for each in boxes])
 
 
 class MergedBoxes:
-    """The nearest box wins. Boxes are in order of class, and then of how many rows they hold."""
+    """The nearest box wins. Boxes are in order of class, and then of how many rows they took in."""
 
     skips_missing = True
 
-    def __init__(
-        self, space: BoxSpace, lower: Array, upper: Array, labels: Array, counts: Array
-    ) -> None:
-        self.space, self.lower, self.upper = space, lower, upper
-        self.labels, self.counts = labels, counts
-        self.inhibitory = np.zeros(len(labels), bool)
-        self.owners: Array | None = None  # each training row's box
+    def __init__(self, space: BoxSpace, boxes: Boxes) -> None:
+        self.space = space
+        self.lower, self.upper, self.labels, self.counts = boxes
+        self.inhibitory = np.zeros(len(self.labels), bool)
 
     @classmethod
     def fitted(
@@ -103,28 +114,30 @@ class MergedBoxes:
         self, points: Array, labels: Array, known: int, margin: float, max_size: float
     ) -> "MergedBoxes":
         """Learn the rows after the first `known`. A box that holds a rival falls back into rows."""
-        owners, distances = search_boxes(self._blocks, points[known:])
-        owners[distances > 0] = -1
-        intruders = points[known:][(owners >= 0) & (self.labels[owners] != labels[known:])]
-        most_loose = len(points) * _CELL / max(len(self.labels), _CELL)  # or rebuilding is quicker
-        if len(intruders) > most_loose:
+        fresh, most_work = points[known:], _REBUILD_WORK * len(points)
+        if len(fresh) * len(self.labels) > most_work:
             return self.fitted(self.space, points, labels, margin, max_size)
-        counted = np.sign(self.space.weights)
-        depths = deepest_in_each(intruders, np.stack([self.lower, self.upper], axis=1), counted)
-        is_broken = np.append(depths >= 0, True)  # the last is for the owner −1
-        earlier = self.owners
-        if earlier is None:
-            earlier = self.winners(points[:known])
-        owners = np.concatenate([earlier, owners])
-        loose, held = np.flatnonzero(is_broken[owners]), np.flatnonzero(~is_broken[owners])
-        if len(loose) > min(most_loose, (len(points) * _CELL) ** 0.5):
+        owners = holding(fresh, self.lower, self.upper)[0]
+        is_held = owners >= 0
+        counts = self.counts + np.bincount(owners[is_held], minlength=len(self.counts))
+        boxes, loose = Boxes(self.lower, self.upper, self.labels, counts), np.flatnonzero(~is_held)
+        loose += known
+        if len(intruders := fresh[is_held & (self.labels[owners] != labels[known:])]):
+            is_broken = holding(intruders, self.lower, self.upper)[1]
+            broken, boxes = (_chosen(boxes, np.flatnonzero(at)) for at in (is_broken, ~is_broken))
+            rows = len(loose) + broken.counts.sum()
+            if len(points) * len(broken.labels) + rows * (rows + len(self.labels)) > most_work:
+                return self.fitted(self.space, points, labels, margin, max_size)
+            freed = np.flatnonzero(holding(points, broken.lower, broken.upper)[0] >= 0)
+            loose = np.r_[freed[holding(points[freed], boxes.lower, boxes.upper)[0] < 0], loose]
+        if len(loose) ** 2 > most_work:
             return self.fitted(self.space, points, labels, margin, max_size)
-        is_whole = ~is_broken[:-1]
-        corners = self.lower[is_whole], self.upper[is_whole]
-        boxes = _Boxes(*corners, self.labels[is_whole], held, is_whole.cumsum()[owners[held]] - 1)
         if len(loose):
-            specks, merger = _specks(points, labels, loose), _Merger(self.space, margin, max_size)
-            boxes = merger.merged(_Boxes.joined([specks, boxes]), len(specks.labels))
+            specks, merger = (
+                _specks(points[loose], labels[loose]),
+                _Merger(self.space, margin, max_size),
+            )
+            boxes = merger.merged([specks, boxes], len(specks.labels))
         return self._ordered(self.space, boxes)
 
     def winners(self, points: Array) -> Array:
@@ -160,7 +173,9 @@ class MergedBoxes:
     def restored(
         cls, space: BoxSpace, lower: Array, upper: Array, labels: Array, state: State
     ) -> "MergedBoxes":
-        return cls(space, lower, upper, labels, state.array("counts", "boxes", np.int64))
+        if ((counts := state.array("counts", "boxes", np.int64)) < 1).any():
+            raise ValueError("a box holds no rows")
+        return cls(space, Boxes(lower, upper, labels, counts))
 
     @cached_property
     def gains(self) -> Array:
@@ -169,15 +184,8 @@ class MergedBoxes:
         return 1 + _STEEPNESS * sides / self.space.dimensions
 
     @classmethod
-    def _ordered(cls, space: BoxSpace, boxes: _Boxes) -> "MergedBoxes":
-        counts = np.bincount(boxes.owners, minlength=len(boxes.labels))
-        order = np.lexsort((-counts, boxes.labels))
-        corners = boxes.lower.take(order, axis=0), boxes.upper.take(order, axis=0)
-        model = cls(space, *corners, boxes.labels[order], counts[order])
-        places, model.owners = np.empty_like(order), np.empty_like(boxes.rows)
-        places[order] = np.arange(len(order))
-        model.owners[boxes.rows] = places[boxes.owners]
-        return model
+    def _ordered(cls, space: BoxSpace, boxes: Boxes) -> "MergedBoxes":
+        return cls(space, _chosen(boxes, np.lexsort((-boxes.counts, boxes.labels))))
 
     @cached_property
     def _blocks(self) -> BoxBlocks:

@@ -7,11 +7,12 @@ from dendril.kernels.boxes import first_equal
 
 
 def distinct(points: Array, labels: Array) -> tuple[Array, Array, Array]:
-    """The distinct points, the label that each wins, and each row's place among them."""
-    firsts, places = first_equal(points), np.arange(len(points))
-    is_first = firsts == places
-    if is_first.all():
-        return points, labels, places
+    """The distinct points, the label that each wins, and how many rows equal each."""
+    firsts = first_equal(points)
+    counts = np.bincount(firsts, minlength=len(points))
+    if np.count_nonzero(counts) == len(counts):
+        return points, labels, counts
+    is_first = counts > 0
     places, classes = is_first.cumsum()[firsts] - 1, labels.max() + 1
     winners = labels[is_first]
     if (winners[places] != labels).any():
@@ -20,4 +21,4 @@ def distinct(points: Array, labels: Array) -> tuple[Array, Array, Array]:
         winners = choices[np.lexsort((-votes, voters))][
             voters.searchsorted(np.arange(len(winners)))
         ]
-    return points[is_first], winners, places
+    return points[is_first], winners, counts[is_first]

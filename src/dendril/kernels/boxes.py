@@ -9,6 +9,14 @@ from dendril.kernels.loading import Kernel, lazy_kernel
 from dendril.kernels.threads import parallel_map, spans
 
 _THREAD_WORK = 1 << 22
+_SAMPLE = 512
+
+
+class Boxes(NamedTuple):
+    lower: Array
+    upper: Array
+    labels: Array
+    counts: Array  # of the training rows that each took in
 
 
 class BoxBlocks(NamedTuple):
@@ -28,26 +36,51 @@ def first_equal(rows: Array) -> Array:
     return _compiled("equal_rows")(rows)
 
 
+def feature_scales(rows: Array, labels: Array) -> tuple[Array, Array]:
+    """Each feature's median and its unit of length, from a sample of the rows, with gaps or not.
+
+    The unit is the range from the 1st percentile to the 99th, or else the whole range, or else
+    infinite. It then shrinks with the share of the feature's variance that lies between classes.
+    """
+    step, out = -(-len(rows) // _SAMPLE), np.empty((3, rows.shape[1]))
+    ranked = rows[::step].T.copy()
+    ranked.sort()
+    _compiled("box_scales")(rows, labels, step, ranked, np.empty((2, labels.max() + 1)), out)
+    return out[0], out[1]
+
+
+def cut(points: Array, scales: Array, rows: Array, share: float) -> int:
+    """Reorder `rows` so that about `share` of them lie below the rest in their widest feature.
+
+    Gives how many do, which is 0 only if all those points are equal.
+    """
+    return _compiled("box_cutting")(points, scales, rows, share)
+
+
+def holding(points: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
+    """The first box that holds each point, or −1, and whether each box holds any."""
+    firsts, holds = np.full(len(points), -1), np.zeros(len(lower), bool)
+    _compiled("box_holding")(points, lower, upper, firsts, holds)
+    return firsts, holds
+
+
 def merge_boxes(
-    lower: Array,
-    upper: Array,
-    labels: Array,
-    counts: Array,
+    boxes: Boxes,
     seeds: int,
     origin: Array,
     scales: Array,
     margin: float,
     max_size: float,
     dimensions: int,
-) -> tuple[Array, Array, Array]:
+) -> Boxes:
     """Each of the first `seeds` boxes takes in the nearest boxes of its class, while it may.
 
     In units of `scales`, a hull must stay over `margin` from every other class's boxes, and its
-    sides sum to at most max_size · dimensions · count ** (1 / dimensions). Gives each box's group,
-    and the groups' corners.
+    sides sum to at most max_size · dimensions · count ** (1 / dimensions). A box with a count of 0
+    is only an obstacle, and is left out of the result.
     """
     merge = _compiled("box_merging")
-    return merge(lower, upper, labels, counts, seeds, origin, scales, margin, max_size, dimensions)
+    return Boxes(*merge(*boxes, seeds, origin, scales, margin, max_size, dimensions))
 
 
 def carve_holes(own: Array, rivals: Array, weights: Array) -> Array:

@@ -85,9 +85,15 @@ def _group(
     taken: Array,
     rivals: Array,
     near: Array,
-) -> None:
-    """The boxes are sorted by class, and two spares follow. Each notes the seed that takes it."""
-    trial, reach = len(boxes) - 2, len(boxes) - 1
+) -> int:
+    """The boxes are sorted by class, and two spares follow. Each notes the seed that takes it.
+
+    Gives how many are left.
+    """
+    trial, reach, left = len(boxes) - 2, len(boxes) - 1, len(takers)
+    for j in range(len(counts)):
+        if not counts[j]:
+            taken[j], takers[j], left = np.inf, -1, left - 1
     for seed in seeds:
         if taken[seed]:
             continue
@@ -115,7 +121,7 @@ def _group(
                 if size <= allowed and _is_clear(boxes, trial, margin, rivals, listed):
                     hull(boxes, trial, trial, seed)
                     takers[j], taken[j] = seed, np.inf
-                    count += counts[j]
+                    count, left = count + counts[j], left - 1
                 else:
                     refusals += 1
                     if refusals > _PATIENCE:
@@ -125,54 +131,85 @@ def _group(
             batch = min(2 * batch, _LAST_BATCH)
         for i in range(sides.shape[1]):
             sides[0, i, seed], sides[1, i, seed] = boxes[seed, 0, i], boxes[seed, 1, i]
+    return left
 
 
 def _prepare(
     lower: Array,
     upper: Array,
-    order: Array,
+    labels: Array,
+    counts: Array,
     origin: Array,
     scales: Array,
+    stride: int,
     boxes: Array,
     sides: Array,
+    starts: Array,
+    lists: Array,
+    seeds: Array,
 ) -> None:
-    for j, source in enumerate(order):
+    """Sort by class. `lists` gets each box's new place, then labels, counts and takers by place."""
+    for label in labels:
+        starts[label + 2] += 1
+    for label in range(2, len(starts)):
+        starts[label] += starts[label - 1]
+    for source, label in enumerate(labels):
+        j = starts[label + 1]
+        starts[label + 1] += 1
+        lists[0, source], lists[1, j], lists[2, j], lists[3, j] = j, label, counts[source], j
         for i in range(len(origin)):
             low, high = origin[i] - lower[source, i], upper[source, i] - origin[i]
             boxes[j, 0, i] = min(max(low / scales[i], -_FARTHEST), _FARTHEST)
             boxes[j, 1, i] = min(max(high / scales[i], -_FARTHEST), _FARTHEST)
-    for first in range(0, len(order), STEP):  # whole cache lines at a time
+    for first in range(0, len(labels), STEP):  # whole cache lines at a time
         for i in range(len(origin)):
-            for j in range(np.uint64(first), np.uint64(min(first + STEP, len(order)))):
+            for j in range(np.uint64(first), np.uint64(min(first + STEP, len(labels)))):
                 sides[0, i, j], sides[1, i, j] = boxes[j, 0, i], boxes[j, 1, i]
+    source = 0
+    for turn in range(len(seeds)):
+        seeds[turn] = lists[0, source]
+        source += stride - len(seeds) * (source + stride >= len(seeds))
 
 
-def _gather(lower: Array, upper: Array, groups: Array, lowest: Array, highest: Array) -> None:
-    for j, group in enumerate(groups):
+def _gather(lower: Array, upper: Array, lists: Array, corners: Array, tallies: Array) -> None:
+    """The corners of the groups, and their labels and counts."""
+    numbers, count = lists[4], 0
+    for j, taker in enumerate(lists[3]):
+        if taker == j:
+            numbers[j], tallies[0, count], tallies[1, count] = count, lists[1, j], 0
+            for i in range(lower.shape[1]):
+                corners[0, count, i], corners[1, count, i] = np.inf, -np.inf
+            count += 1
+    for source, j in enumerate(lists[0]):
+        if lists[3, j] < 0:
+            continue
+        group = np.uint64(numbers[lists[3, j]])
+        tallies[1, group] += lists[2, j]
         for i in range(lower.shape[1]):
-            lowest[group, i] = min(lower[j, i], lowest[group, i])
-            highest[group, i] = max(upper[j, i], highest[group, i])
+            corners[0, group, i] = min(lower[source, i], corners[0, group, i])
+            corners[1, group, i] = max(upper[source, i], corners[1, group, i])
 
 
-def _in_turns(places: Array) -> Array:
-    """The places in a scattered order, so that no class grows all its boxes first."""
-    stride = int(_GOLDEN * len(places))
-    while math.gcd(stride, len(places)) != 1:
+def _scattering_stride(count: int) -> int:
+    """Seeds take turns in a scattered order, so that no class or region grows its boxes first."""
+    stride = int(_GOLDEN * count)
+    while math.gcd(stride, count) != 1:
         stride += 1
-    return places[np.arange(len(places)) * stride % len(places)]
+    return stride
 
 
 def build() -> Kernel:
     def dense(dtype: type, dimensions: int, writes: bool = True) -> object:
         return array_type(np.dtype(dtype), dimensions, "C", writes)
 
-    given, vector, places = dense(float, 2, False), dense(float, 1, False), dense(np.int64, 1)
-    singles, sizes = dense(np.float32, 3), dense(np.float32, 1)
-    prepare = compile_kernel(_prepare, (), given, given, places, vector, vector, singles, singles)
-    gather = compile_kernel(_gather, (), given, given, places, dense(float, 2), dense(float, 2))
+    corners, vectors = [dense(float, 2, False)] * 2, [dense(float, 1, False)] * 2
+    places, lists, singles = dense(np.int64, 1), dense(np.int64, 2), [dense(np.float32, 3)] * 2
+    given = *corners, *[dense(np.int64, 1, False)] * 2, *vectors, types.int64
+    prepare = compile_kernel(_prepare, (), *given, *singles, places, lists, places)
+    gather = compile_kernel(_gather, (), *corners, lists, dense(float, 3), lists)
     settings = types.float32, types.float64, types.int64
-    spaces = places, sizes, sizes, places, places
-    group = compile_kernel(_group, (), singles, singles, *[places] * 4, *settings, *spaces)
+    spaces = places, *[dense(np.float32, 1)] * 2, places, places
+    group = compile_kernel(_group, (), *singles, *[places] * 4, *settings, *spaces)
 
     def run(
         lower: Array,
@@ -185,25 +222,22 @@ def build() -> Kernel:
         margin: float,
         max_size: float,
         dimensions: int,
-    ) -> tuple[Array, Array, Array]:
-        (total, features), order = lower.shape, labels.argsort(kind="stable")
+    ) -> tuple[Array, ...]:
+        total, features = lower.shape
         boxes = np.zeros((total + 2, 2, -(-features // LANES) * LANES), np.float32)
         columns = (total + STEP) | 16  # a power of two would thrash the cache
         sides = np.zeros((2, features, columns), np.float32)
-        prepare(lower, upper, order, origin, scales, boxes, sides)
-        labels, takers = labels[order], np.arange(total)
-        starts = labels.searchsorted(np.arange(labels[-1] + 2))
-        group(
-            *(boxes, sides, starts, labels, counts[order], _in_turns((order < seeds).nonzero()[0])),
-            *(margin, max_size, dimensions, takers),
-            *np.zeros((2, columns), np.float32),
-            np.empty(total, np.int64),
+        starts = np.zeros(labels.item(labels.argmax()) + 3, np.int64)
+        lists, turns = np.empty((5, total), np.int64), np.empty(seeds, np.int64)
+        given = lower, upper, labels, counts, origin, scales, _scattering_stride(seeds)
+        prepare(*given, boxes, sides, starts, lists, turns)
+        left = group(
+            *(boxes, sides, starts, lists[1], lists[2], turns, margin, max_size, dimensions),
+            *(lists[3], np.zeros(columns, np.float32), np.zeros(columns, np.float32), lists[4]),
             np.empty(_LAST_BATCH, np.int64),
         )
-        numbers, groups = (takers == np.arange(total)).cumsum(), np.empty(total, np.int64)
-        groups[order] = numbers[takers] - 1
-        lowest = np.full((numbers[-1], features), np.inf)
-        gather(lower, upper, groups, lowest, highest := -lowest)
-        return groups, lowest, highest
+        corners, tallies = np.empty((2, left, features)), np.empty((2, left), np.int64)
+        gather(lower, upper, lists, corners, tallies)
+        return corners[0], corners[1], tallies[0], tallies[1]
 
     return run
