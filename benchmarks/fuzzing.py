@@ -15,28 +15,11 @@ from pathlib import Path
 from benchmarks.harness import Figure
 
 _NAMES, _SECONDS = ("envi", "library", "table", "model"), 600
-_LIMITS = "-timeout=30", "-rss_limit_mb=2048", "-max_len=4096"
+_LIMITS = "-timeout=60", "-rss_limit_mb=2048", "-max_len=4096"
 _WORDS = (
-    *("nan", "inf", "-1", "1e308", "1e-320", "99999999999999999999", "null", "true", "[]", "{}"),
-    *(
-        "geo points",
-        "rpc info",
-        "coordinate system string",
-        "projection info",
-        "Geographic Lat/Lon",
-    ),
-    *(
-        "bsq",
-        "bip",
-        "Wavenumber",
-        "Unknown",
-        "fwhm",
-        "band",
-        "Column 3: ",
-        "array",
-        "objects",
-        "dict",
-    ),
+    *("nan", "inf", "-1", "1e308", "1e-320", "99999999999999999999", "bsq", "bip", "fwhm", "band"),
+    *("geo points", "rpc info", "coordinate system string", "projection info", "Column 3: "),
+    *("Geographic Lat/Lon", "Wavenumber", "Unknown", "13/01/2024", "Total"),
 )
 
 
@@ -61,11 +44,19 @@ def _faults(name: str) -> Figure:
 def _fuzz(name: str, folder: Path, seconds: str) -> None:
     import atheris
 
-    with atheris.instrument_imports(include=["dendril.io", "dendril._state"]):
+    # A model is checked by its own class, and is then used.
+    followed = "dendril" if name == "model" else "dendril.io"
+    with atheris.instrument_imports(include=[followed], exclude=["dendril.kernels"]):
         from dendril import DendrilError, load, open_cube, read_library  # noqa: F401
-        from dendril.io import envi  # noqa: F401
+        from dendril.io import envi, models  # noqa: F401
+        from dendril.kernels import loading
         from tests.io.parsers import PARSERS, SEEDS
 
+        for model in models.MODELS:
+            getattr(sys.modules["dendril"], model)
+
+    if name == "model":  # small work would go to NumPy, which checks its indices
+        loading.SMALL_CALL = -1
     (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS[name]):
         (corpus / f"seed-{number}").write_bytes(seed)
@@ -80,7 +71,7 @@ def _fuzz(name: str, folder: Path, seconds: str) -> None:
             pass
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            ours = [frame for frame in frames if "/dendril/" in frame.filename][-1]
+            ours = [frames[-1], *(each for each in frames if "/dendril/" in each.filename)][-1]
             place = f"{type(error).__name__}-{Path(ours.filename).stem}-{ours.lineno}"
             (folder / f"fault-{place}").write_bytes(data)
 

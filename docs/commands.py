@@ -10,9 +10,9 @@ from dendril.cli import app
 PAGE = Path(__file__).with_suffix(".md")
 _OPENING = """# Command reference
 
-`python -m docs.commands` writes this page from the commands, and a test keeps it current. The
-guides explain [`unmix`, `info` and `demo`](command.md), [`store` and `recall`](memories.md#commands),
-[`train` and `predict`](classifiers.md#commands), and [`hadamard`](hadamard.md).
+`python -m docs.commands` writes this page from the commands, and a test keeps it current.
+The guides explain [`unmix`, `info` and `demo`](command.md), [`hadamard`](hadamard.md),
+[`store` and `recall`](memories.md#commands), and [`train` and `predict`](classifiers.md#commands).
 """
 
 

@@ -56,5 +56,5 @@ def _parsed(text: str) -> float | None:
     try:
         is_date = text[4:5] == text[7:8] == "-"
         return as_number(datetime.fromisoformat(text)) if is_date else float(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         return _TRUTHS.get(text.casefold())
