@@ -6,7 +6,10 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+Call: TypeAlias = Callable[[Any], Any]
+Operations: TypeAlias = dict[str, tuple[Call, Call, Call]]  # ours, the formula, a maker of n rows
 
 DATA = Path(os.environ.get("DENDRIL_DATA", Path(__file__).parents[2] / "shared/data"))
 _HOLDS = {">=": operator.ge, "<=": operator.le, "<": operator.lt}
