@@ -3,6 +3,7 @@
 import numpy as np
 
 import dendril
+from dendril import hadamard
 
 X = np.array([[9, 0, 4, 5], [0, 9, 6, 3], [2, 2, 9, 0]])
 
@@ -21,5 +22,19 @@ MODELS = {
         "predict",
         [[0, 8, np.nan, 3], [9, 1, 4, 5]],
         ["=é", "a"],
+    ),
+    "output_codes": (
+        lambda: dendril.HadamardOutputCodeClassifier(dendril.HyperboxClassifier()).fit(
+            X, [7, 8, 9]
+        ),
+        "predict",
+        X[::-1],
+        [9, 8, 7],
+    ),
+    "indexed_memory": (
+        lambda: hadamard.IndexedMemory(dendril.HadamardIndexer(16)).fit(X.reshape(3, 2, 2)),
+        "recall",
+        [[0, 8, np.nan, 3]],
+        [[[0, 9], [6, 3]]],
     ),
 }

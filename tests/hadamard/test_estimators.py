@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import dendril
 from dendril import HadamardClassifier, HadamardIndexer, hadamard
 from dendril.errors import InputError
-from dendril.hadamard import indexer as indexing
+from dendril.hadamard import bank
 from tests.hadamard.saved import MODELS
 from tests.kernels.support import LAYOUTS, ROUTES, forced
 
@@ -59,7 +59,7 @@ def test_classes_that_no_direction_parts_are_learned():
 
 def test_blocks_threads_layout_and_dtype_change_nothing(model):
     expected = model.predict_proba(HALVED[:20])
-    with mock.patch.object(indexing, "_BLOCK_ROWS", 7), dendril.thread_limit(2):
+    with mock.patch.object(bank, "_BLOCK_ROWS", 7), dendril.thread_limit(2):
         for layout in LAYOUTS.values():
             np.testing.assert_array_equal(model.predict_proba(layout(HALVED[:20])), expected)
     masked = np.ma.masked_array(QUERIES.astype(np.uint8), np.isnan(HALVED))[:20]
@@ -72,10 +72,11 @@ def test_similarity_sums_the_querys_row_scores_at_each_known_index(route):
     ours, papers = (HadamardIndexer(24, wiring=w).fit(known) for w in ("centred", "paper"))
     with forced(route):
         graded, shared = ours.similarity(queries), papers.similarity(queries)
+        np.testing.assert_array_equal(ours.transform(known), ours.catalogue_.indexers)
     np.testing.assert_array_equal(shared, papers.catalogue_.shared(papers.transform(queries)))
     pairs = zip(ours.arrays_, ours.catalogue_.indexers.T, strict=True)
     words = np.hstack([array.design.bipolar[rows] * (rows >= 0)[:, None] for array, rows in pairs])
-    np.testing.assert_array_equal(graded, (words @ ours._senses.evidence(queries)).T)
+    np.testing.assert_array_equal(graded, (words @ ours._bank.senses.evidence(queries)).T)
 
 
 def test_votes_are_the_squared_leads(model):
@@ -184,12 +185,60 @@ def test_an_indexer_lets_a_lattice_memory_survive_mixed_noise(dtype):
     )
 
 
-def test_turned_images_and_outputs_that_would_overflow_are_refused():
+def test_turned_images_are_refused():
     with pytest.raises(InputError, match=r"shape \(16, 4\), but image_shape is \(4, 16\)"):
         HadamardIndexer(image_shape=(4, 16)).fit(X.reshape(-1, 16, 4))
-    for huge in 2**62, 1e308:
-        with pytest.raises(InputError, match="scale them down"):
-            hadamard.IndexedMemory().fit([[0, huge], [5, -huge]])
+
+
+def test_an_indexed_memory_recalls_as_w_does_from_one_hot_keys():
+    keys, memory = np.where(np.eye(50), 0.0, -99), hadamard.IndexedMemory().fit(X[:50], X[50:100])
+    probes = keys[memory.indexer_.match(QUERIES).row]
+    expected = dendril.LatticeMemory().fit(keys, X[50:100]).recall(probes)
+    np.testing.assert_array_equal(memory.recall(QUERIES), expected)
+
+
+def test_an_indexed_memory_keeps_patterns_that_share_an_indexer(tmp_path):
+    patterns = np.arange(600.0)[:, None]
+    memory = hadamard.IndexedMemory(HadamardIndexer(16)).fit(patterns, -patterns)
+    assert len(np.unique(memory.indexer_.catalogue_.indexers, axis=0)) < 100
+    dendril.save(memory, tmp_path / "memory.npz")
+    np.testing.assert_array_equal(dendril.load(tmp_path / "memory.npz").recall(patterns), -patterns)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_class_of_few_rows_is_not_outvoted(count):
+    rng = np.random.default_rng(0)
+    rows, labels = rng.normal(size=(200, 6)), np.arange(200) < count
+    rows[:count] = rows[0] + rng.normal(0, 0.1, (count, 6))
+    nearby = rows[:count] + rng.normal(0, 0.02, (count, 6))
+    assert HadamardClassifier().fit(rows, labels).predict(nearby).all()
+
+
+@pytest.mark.parametrize("wiring", ["centred", "paper"])
+def test_a_row_beyond_the_fitted_range_is_novel(wiring, tmp_path):
+    rows = np.array([[0, 0.1, 0], [5, 0.1, 3], [9, 0.1, 8]])
+    dendril.save(HadamardIndexer(32, wiring=wiring).fit(rows), tmp_path / "indexer.npz")
+    indexer = dendril.load(tmp_path / "indexer.npz")
+    match = indexer.match([[9, 0.1, 900], [-50, 0.1, 0], [5, 7, 3], [9, np.nan, 8]])
+    assert match.row.tolist() == [2, 0, 1, 2]
+    assert match.is_novel.tolist() == [True, True, True, False]
+    assert not indexer.match(rows.astype(np.float32)).is_novel.any()
+
+
+def test_a_refused_fit_keeps_the_earlier_one():
+    model = HadamardClassifier(32).fit(X[:50], Y[:50])
+    expected = model.predict(QUERIES)
+    for rows, labels in (X[:9, :5], Y[:8]), (np.full((9, 5), np.inf), Y[:9]):
+        with pytest.raises(InputError):
+            model.fit(rows, labels)
+    np.testing.assert_array_equal(model.predict(QUERIES), expected)
+
+
+def test_an_array_of_another_size_is_refused():
+    indexer = HadamardIndexer(moduli=[7, 11]).fit(X[:9])
+    indexer.arrays_[1] = hadamard.HadamardArray(19)
+    with pytest.raises(InputError, match="keep their sizes"):
+        indexer.transform(X[:9])
 
 
 def test_an_outlier_does_not_hide_the_other_rows():

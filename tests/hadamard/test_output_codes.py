@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -13,7 +14,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from dendril import HadamardOutputCodeClassifier
+from dendril import HadamardOutputCodeClassifier, save
 from dendril.errors import InputError
 from dendril.hadamard.output_codes import code_book
 
@@ -74,6 +75,23 @@ def test_two_classes_keep_the_learners_probabilities_and_weights():
     model = HadamardOutputCodeClassifier(LogisticRegression()).fit(X, y, sample_weight=weights)
     plain = LogisticRegression().fit(X, y, sample_weight=weights)
     np.testing.assert_allclose(model.predict_proba(X), plain.predict_proba(X), atol=1e-8)
+
+
+def test_weights_are_routed_through_a_pipeline():
+    X, y = make_blobs(50, centers=2, cluster_std=3, random_state=0)
+    weights = np.arange(50.0)
+    plain = LogisticRegression().fit(X, y, sample_weight=weights)
+    with config_context(enable_metadata_routing=True):
+        learner = LogisticRegression().set_fit_request(sample_weight=True)
+        model = make_pipeline(HadamardOutputCodeClassifier(learner)).fit(
+            X, y, sample_weight=weights
+        )
+    np.testing.assert_allclose(model.predict_proba(X), plain.predict_proba(X), atol=1e-8)
+
+
+def test_saving_another_librarys_learners_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"DecisionTreeClassifier cannot be saved.* pickle"):
+        save(HadamardOutputCodeClassifier(TREE).fit(np.eye(3), range(3)), tmp_path / "model.npz")
 
 
 def test_jobs_change_nothing():

@@ -21,6 +21,15 @@ def assert_answers(model, name):
         np.testing.assert_array_equal(found, expected)
 
 
+def contents(value):
+    """A model's settings and state, with the same for any models within it."""
+    if hasattr(value, "get_params"):
+        state = value._state() if hasattr(value, "n_features_in_") else {}
+        parts = value.get_params(deep=False), state
+        return [{key: contents(each) for key, each in part.items()} for part in parts]
+    return list(map(contents, value)) if isinstance(value, list) else value
+
+
 def rewritten(tmp_path, name, change):
     arrays = dict(np.load(folder(1) / f"{name}.npz"))
     header = json.loads(arrays["dendril"].tobytes())
@@ -45,8 +54,7 @@ def test_a_model_comes_back_whole(name, tmp_path):
     dendril.save(model, tmp_path / "new" / "any.name")
     loaded = dendril.load(str(tmp_path / "new" / "any.name"))
     assert_answers(loaded, name)
-    np.testing.assert_equal(loaded.get_params(), model.get_params())
-    np.testing.assert_equal(loaded._state(), model._state())
+    np.testing.assert_equal(contents(loaded), contents(model))
     assert {key for key in vars(model) if key.endswith("_")} <= vars(loaded).keys()
 
 

@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from dendril._estimators import check_columns
 from dendril._typing import Array
-from dendril._validation import real_array
+from dendril._validation import as_array, real_array
 from dendril.errors import InputError
+from dendril.hadamard._checked import whole_number
 
 
 @contextmanager
@@ -23,7 +25,7 @@ def as_input_errors() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Array:
+def fitting_rows(model: Any, X: Any, image_shape: Any) -> Array:
     """(samples, features), with NaN for missing. A stack of images is flattened."""
     with as_input_errors():
         if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask
@@ -31,16 +33,46 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Array:
         if isinstance(X, list | tuple):
             X = np.array(X, float) if np.asarray(X).dtype == object else np.asarray(X)
         if isinstance(X, np.ndarray) and X.ndim > 2:
-            _refuse_other_shape(X.shape[1:], estimator.image_shape)
+            if image_shape is not None and X.shape[1:3] != tuple(np.ravel(image_shape)[:2]):
+                raise InputError(
+                    f"X holds images of shape {X.shape[1:]}, but image_shape is {image_shape}"
+                )
             X = X.reshape(len(X), math.prod(X.shape[1:]))
-        return real_array(
-            validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan"), "X"
+        rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", estimator=model)
+    return real_array(rows, "X")
+
+
+def note_columns(model: Any, X: Any, rows: Array) -> None:
+    """The last check of a fit and its first change, so that a refusal keeps the earlier fit."""
+    with as_input_errors():
+        validate_data(model, X if hasattr(X, "columns") else rows, skip_check_array=True)
+
+
+def query_rows(model: Any, X: Any, image_shape: Any) -> Array:
+    """As `fitting_rows`, with the fitted columns. A plain table skips scikit-learn's 50 µs."""
+    if hasattr(X, "columns"):
+        with as_input_errors():
+            check_columns(model, X)
+    rows = as_array(X) if type(X) is np.ndarray or hasattr(X, "iloc") else None
+    if rows is not None and rows.ndim == 2 and rows.size and rows.dtype.char in "fdlihBH":
+        rows = fitting_rows(model, X, None) if np.count_nonzero(np.isinf(rows)) else rows
+    else:
+        rows = fitting_rows(model, X, image_shape)
+    if rows.shape[1] != model.n_features_in_:
+        raise InputError(
+            f"X has {rows.shape[1]} features, but {type(model).__name__} is expecting "
+            f"{model.n_features_in_} features as input"
         )
+    return rows
 
 
-def _refuse_other_shape(shape: tuple[int, ...], declared: Any) -> None:
-    if declared is not None and shape[:2] != tuple(np.ravel(declared)[:2]):
-        raise InputError(f"X holds images of shape {shape}, but image_shape is {declared}")
+def image_sides(shape: Any, features: int) -> tuple[int, ...]:
+    if np.shape(shape) not in ((2,), (3,)):
+        raise InputError(f"image_shape must be (height, width[, channels]), not {shape!r}")
+    sides = tuple(whole_number(side, "a side of image_shape", 1) for side in shape)
+    if math.prod(sides) != features:
+        raise InputError(f"image_shape {sides} has {math.prod(sides)} values, but X has {features}")
+    return sides
 
 
 def class_numbers(y: ArrayLike | None, samples: int) -> tuple[Array, Array]:

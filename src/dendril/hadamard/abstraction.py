@@ -1,5 +1,7 @@
 """Objects known by their indexers, and classes as the indices that they share."""
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -38,20 +40,11 @@ class Catalogue:
 
     def shared(self, indexers: ArrayLike) -> Array:
         """(..., objects): how many indices each has in common with each known indexer."""
-        probes = self._probes(indexers)
-        counts = np.zeros((*probes.shape[:-1], len(self.indexers)), np.int32)
-        # The two kinds of unknown never equal each other.
-        known = np.where(self.indexers < 0, -3, self.indexers).T.astype(np.int32, order="C")
-        for place, column in enumerate(known):
-            counts += probes[..., place, None].astype(np.int32) == column
-        return counts
+        return self._by_blocks(self._probes(indexers), lambda counts: counts.astype(np.int32))
 
     def match(self, indexers: ArrayLike) -> Match:
         probes = self._probes(indexers)
-        rows = probes.reshape(-1, probes.shape[-1])
-        best = np.zeros(probes.shape[:-1], np.int64)
-        for at in spans(len(rows), _BLOCK // len(self.indexers) or 1):
-            best.flat[at] = self.shared(rows[at]).argmax(axis=1)
+        best = self._by_blocks(probes, lambda counts: counts.argmax(axis=1))
         shared = (self.indexers[best] == probes) & (probes >= 0)
         is_novel = (~shared & (probes >= 0)).any(axis=-1)
         return Match(np.where(shared.any(axis=-1), best, NONE)[()], shared, is_novel)
@@ -75,3 +68,21 @@ class Catalogue:
     def _probes(self, indexers: ArrayLike) -> Array:
         probes = checked.outputs(indexers, "an index", 1 << 31)
         return checked.last_axis(probes, "indexers", self.indexers.shape[1], "indices")
+
+    def _by_blocks(self, probes: Array, reduce: Callable[[Array], Array]) -> Array:
+        """`reduce` takes (probes, objects) counts of shared indices."""
+        columns, arrays = self._columns, self.indexers.shape[1]
+        # What no known index can equal stays so in their narrow dtype.
+        rows = np.minimum(probes, np.iinfo(columns.dtype).max).astype(columns.dtype)
+        rows, counter = rows.reshape(-1, arrays, 1), np.min_scalar_type(arrays)
+        parts = [
+            reduce((rows[at] == columns).view(np.uint8).sum(axis=1, dtype=counter))
+            for at in spans(len(rows), _BLOCK // columns.size or 1) or [slice(0)]
+        ]
+        return np.concatenate(parts).reshape(probes.shape[:-1] + parts[0].shape[1:])
+
+    @functools.cached_property
+    def _columns(self) -> Array:
+        """(arrays, objects), with −3 for unknown, which no probe holds."""
+        dtype = np.int16 if self.indexers.max() < (1 << 15) - 1 else np.int32
+        return np.where(self.indexers < 0, -3, self.indexers).T.astype(dtype, order="C")

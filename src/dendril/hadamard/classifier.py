@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from dendril._estimators import refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
 from dendril.hadamard._checked import whole_number
-from dendril.hadamard._estimators import checked_rows, class_numbers
+from dendril.hadamard._estimators import class_numbers, fitting_rows, note_columns, query_rows
 from dendril.hadamard.indexer import HadamardIndexer, Wiring
 
 
@@ -20,7 +20,8 @@ class HadamardClassifier(ClassifierMixin, BaseEstimator):
     """Keeps only each fitted row's indexer and class. NaN is missing, in fitting and after.
 
     The `n_neighbors` most similar indexers vote, each by the square of its lead over the first
-    that is left out. The other parameters are those of `HadamardIndexer`.
+    that is left out. Fewer vote if the class of the most similar is too small to be a majority of
+    them. The other parameters are those of `HadamardIndexer`.
 
     Attributes
     ----------
@@ -53,16 +54,17 @@ class HadamardClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         whole_number(self.n_neighbors, "n_neighbors", 1)
-        self.__dict__.pop("indexer_", None)  # a refusal must not leave half of each fit
-        rows = checked_rows(self, X, reset=True)
-        self.classes_, self._labels = class_numbers(y, len(rows))
-        self.indexer_ = self._new_indexer().fit(rows)
+        rows = fitting_rows(self, X, self.image_shape)
+        classes, labels = class_numbers(y, len(rows))
+        indexer = self._new_indexer().fit(rows)
+        note_columns(self, X, rows)
+        self._keep(indexer, classes, labels)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Each class's share of the vote."""
-        check_is_fitted(self)
-        return self.indexer_._compared(checked_rows(self, X, reset=False), self._shares)
+        refuse_unfitted(self, "indexer_")
+        return self.indexer_._compared(query_rows(self, X, self.image_shape), self._shares)
 
     def predict(self, X: ArrayLike) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
@@ -81,13 +83,18 @@ class HadamardClassifier(ClassifierMixin, BaseEstimator):
         del settings["n_neighbors"]
         return HadamardIndexer(**settings)
 
-    def _shares(self, similarities: Array) -> Array:
+    def _keep(self, indexer: HadamardIndexer, classes: Array, labels: Array) -> None:
+        self.indexer_, self.classes_, self._labels = indexer, classes, labels
+        self._most_voters = (2 * np.bincount(labels) - 1)[labels]  # where each row is the nearest
+
+    def _shares(self, similarities: Array, _: Array) -> Array:
         (queries, known), classes = similarities.shape, len(self.classes_)
-        left_out = max(known - 1 - whole_number(self.n_neighbors, "n_neighbors", 1), 0)
-        floors = np.partition(similarities, left_out, axis=1)[:, left_out]
+        most = min(whole_number(self.n_neighbors, "n_neighbors", 1), known - 1)
+        leaders = np.sort(np.partition(similarities, -1 - most, axis=1)[:, -1 - most :], axis=1)
+        voters = np.minimum(self._most_voters[similarities.argmax(axis=1)], most)
+        floors = leaders[np.arange(queries), most - voters]
         # Those level with the floor vote only if none is above it, and then all alike.
-        is_level = floors == similarities.max(axis=1)
-        floors = floors - is_level
+        floors -= floors == leaders[:, -1]
         query, voter = np.divmod(np.flatnonzero(similarities > floors[:, None]), known)
         leads = (similarities[query, voter] - floors[query]).astype(float)
         votes = np.bincount(query * classes + self._labels[voter], leads**2, queries * classes)
@@ -98,7 +105,7 @@ class HadamardClassifier(ClassifierMixin, BaseEstimator):
         return self.indexer_._state() | {"classes": self.classes_, "labels": self._labels}
 
     def _restore(self, state: State) -> None:
-        self.indexer_ = self._new_indexer()
-        self.indexer_._restore(state)
-        self.classes_ = state.array("classes", "classes", object)
-        self._labels = state.indices("labels", "objects", into="classes")
+        indexer = self._new_indexer()
+        indexer._restore(state)
+        classes = state.array("classes", "classes", object)
+        self._keep(indexer, classes, state.indices("labels", "objects", into="classes"))

@@ -1,31 +1,32 @@
 """An indexer in front of a lattice memory."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import check_is_fitted
 
+from dendril._estimators import refuse_unfitted
+from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import real_array, refuse_nonfinite
+from dendril._validation import refuse_nonfinite
 from dendril.errors import InputError
+from dendril.hadamard._checked import reals
+from dendril.hadamard._estimators import fitting_rows, note_columns, query_rows
 from dendril.hadamard.indexer import HadamardIndexer
-from dendril.memories.lattice import LatticeMemory
-
-_MOST_PATTERNS = 10_000  # the keys are a square of this side
 
 
 class IndexedMemory(BaseEstimator):
     """W_XY alone survives only erosive noise. Here its key is the indexer's match, one-hot.
 
-    The key is 0 on the match's line, and further below 0 elsewhere than the outputs' range, so
-    that W recalls every output exactly.
+    With keys that are 0 on the match's line and far below 0 elsewhere, W's columns are the outputs
+    themselves, and its max product picks one. Patterns that the indexer cannot tell apart are
+    compared by their L1 distance.
 
     Attributes
     ----------
     indexer_ : HadamardIndexer, a fitted clone of `indexer`
-    memory_ : LatticeMemory
+    patterns_, outputs_ : the stored pairs, with each pattern as one row
 
     Examples
     --------
@@ -37,24 +38,46 @@ class IndexedMemory(BaseEstimator):
         self.indexer = indexer
 
     def fit(self, X: ArrayLike, Y: ArrayLike | None = None) -> Self:
-        outputs = real_array(X if Y is None else Y, "the outputs")
+        if not (self.indexer is None or isinstance(self.indexer, HadamardIndexer)):
+            raise InputError(f"indexer must be a HadamardIndexer or None, not {self.indexer!r}")
+        indexer = HadamardIndexer() if self.indexer is None else clone(self.indexer)
+        outputs = reals(X if Y is None else Y, "the outputs").copy()
         refuse_nonfinite(outputs, "the outputs")
-        if not outputs.ndim or not 0 < len(outputs) <= _MOST_PATTERNS or not outputs.size:
-            raise InputError(f"give 1 to {_MOST_PATTERNS:,} outputs, not shape {outputs.shape}")
-        indexer = (HadamardIndexer() if self.indexer is None else clone(self.indexer)).fit(X)
-        if (count := len(indexer.catalogue_.indexers)) != len(outputs):
-            raise InputError(f"X has {count} patterns, but Y has {len(outputs)} outputs")
-        depth = 2 * (outputs.max().item() - outputs.min().item()) + 1
-        is_real = outputs.dtype.kind == "f"
-        if depth > (float(np.finfo(outputs.dtype).max) if is_real else 1 << 62) / 2:
-            raise InputError(f"the outputs span too much of {outputs.dtype}; scale them down")
-        dtype = outputs.dtype if is_real else np.min_scalar_type(-depth)
-        keys = np.where(np.eye(count, dtype=bool), np.zeros((), dtype), np.array(-depth, dtype))
-        self.memory_, self.indexer_ = LatticeMemory().fit(keys, outputs), indexer
+        rows = fitting_rows(self, X, indexer.image_shape)
+        if outputs.shape[:1] != (len(rows),) or not outputs.size:
+            raise InputError(f"X has {len(rows)} patterns, but Y has shape {outputs.shape}")
+        indexer.fit(rows)
+        note_columns(self, X, rows)
+        self.indexer_, self.outputs_ = indexer, outputs
+        self.patterns_ = outputs.reshape(rows.shape) if Y is None else rows.copy()
         return self
 
     def recall(self, X: ArrayLike) -> Array:
         """The output of the most similar pattern, for each of a stack of probes."""
-        check_is_fitted(self)
-        matched = self.indexer_._most_similar(self.indexer_._rows(X))
-        return self.memory_.recall(self.memory_.patterns_[matched])
+        refuse_unfitted(self, "indexer_")
+        probes = query_rows(self, X, self.indexer_.image_shape)
+        return self.outputs_[self.indexer_._compared(probes, self._best)]
+
+    def _best(self, similarities: Array, probes: Array) -> Array:
+        is_best = similarities == similarities.max(axis=1, keepdims=True)
+        best = is_best.argmax(axis=1)
+        for at in np.flatnonzero(np.count_nonzero(is_best, axis=1) > 1):
+            tied = np.flatnonzero(is_best[at])
+            with np.errstate(over="ignore"):
+                gaps = np.abs(np.subtract(self.patterns_[tied], probes[at], dtype=float))
+                best[at] = tied[np.nansum(gaps, axis=1).argmin()]
+        return best
+
+    def _state(self) -> dict[str, Any]:
+        is_own_output = np.may_share_memory(self.patterns_, self.outputs_)
+        patterns = None if is_own_output else self.patterns_
+        return {"indexer": self.indexer_, "patterns": patterns, "outputs": self.outputs_}
+
+    def _restore(self, state: State) -> None:
+        self.indexer_, self.outputs_ = state.values["indexer"], state.values["outputs"]
+        patterns = state.values["patterns"]
+        shape = len(self.indexer_.catalogue_.indexers), self.indexer_.n_features_in_
+        self.patterns_ = (self.outputs_ if patterns is None else patterns).reshape(shape)
+        self.n_features_in_ = shape[1]
+        if len(self.outputs_) != shape[0]:
+            raise ValueError("its patterns and outputs do not pair up")

@@ -1,7 +1,5 @@
 """Real inputs as indexers: one row number from each of several co-prime arrays."""
 
-import itertools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, TypeAlias
 
@@ -9,32 +7,34 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
+from dendril._estimators import refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
 from dendril._validation import one_of
-from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard._checked import whole_number
-from dendril.hadamard._estimators import as_input_errors, checked_rows
+from dendril.hadamard._estimators import (
+    as_input_errors,
+    fitting_rows,
+    image_sides,
+    note_columns,
+    query_rows,
+)
 from dendril.hadamard.abstraction import Catalogue, Match
 from dendril.hadamard.arrays import HadamardArray
 from dendril.hadamard.attributes import Attributes
-from dendril.hadamard.coding import on_off
+from dendril.hadamard.bank import Bank
 from dendril.hadamard.designs import Design, coprime_sizes, design
-from dendril.hadamard.outputs import NONE
 from dendril.hadamard.residues import ResidueSystem
 from dendril.hadamard.senses import Senses, image_senses, paper_senses, table_senses
-from dendril.kernels.lookups import summed_lookups
-from dendril.kernels.threads import parallel_map, serial_blas, spans
 
 Wiring: TypeAlias = Literal["centred", "paper"]
 
 _MOST_BITS, _MOST_LINES = 1024, 100_000
 _SAMPLED_VALUES, _LEAST_SAMPLE = 1 << 22, 500  # to set the cells' levels
 _RECALL_SAMPLE = 1000
-_BLOCK_ROWS, _BLOCK_ENTRIES = 256, 1 << 23
+_MARGIN = 0.01  # of a feature's range, by which a value may pass it and not be novel
 
 
 class HadamardIndexer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -94,21 +94,20 @@ class HadamardIndexer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         arrays = [HadamardArray(design(v)) for v in moduli]
         with as_input_errors():
             rng = check_random_state(self.random_state)
-        self.__dict__.pop("catalogue_", None)  # a refusal must not leave half of each fit
-        rows = checked_rows(self, X, reset=True)
-        shape = _checked_shape(self.image_shape, rows.shape[1])
+        rows = fitting_rows(self, X, self.image_shape)
+        shape = None if self.image_shape is None else image_sides(self.image_shape, rows.shape[1])
+        note_columns(self, X, rows)
         chosen = rng.permutation(len(rows))[: max(_SAMPLED_VALUES // rows.shape[1], _LEAST_SAMPLE)]
-        self.arrays_, self._is_paper, sample = arrays, self.wiring == "paper", rows[chosen]
-        if self._is_paper:
-            self._senses = paper_senses(sample, moduli, rng)
+        if is_paper := self.wiring == "paper":
+            senses = paper_senses(rows[chosen], moduli, rng)
         elif shape:
-            self._senses = image_senses(sample, sum(moduli), shape, rng)
+            senses = image_senses(rows[chosen], sum(moduli), shape, rng)
         else:
-            self._senses = table_senses(sample, moduli, rng)
-        indexers = self._by_blocks(self._indexers, rows)
-        few = chosen[:_RECALL_SAMPLE]
-        self._attributes = Attributes.fitted(self._senses, self._recalled(indexers[few]), rows[few])
-        self.catalogue_ = Catalogue(indexers)
+            senses = table_senses(rows[chosen], moduli, rng)
+        bank, few = Bank(senses, arrays, is_paper), chosen[:_RECALL_SAMPLE]
+        indexers = bank.indexers(rows)
+        self._attributes = Attributes.fitted(senses, bank.recalled(indexers[few]), rows[few])
+        self._keep(bank, indexers, _bounds(rows))
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
@@ -116,41 +115,41 @@ class HadamardIndexer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def transform(self, X: ArrayLike) -> Array:
         """(samples, arrays) indices."""
-        return self._by_blocks(self._indexers, self._rows(X))
+        rows = self._rows(X)
+        return self._current_bank().indexers(rows)
 
     def similarity(self, X: ArrayLike) -> Array:
         """(samples, fitted rows): each query's row scores at each known indexer, summed.
 
         With the paper's wiring, how many indices they share.
         """
-        return self._compared(self._rows(X), lambda similarities: similarities)
+        return self._compared(self._rows(X), lambda similarities, _: similarities)
 
     def match(self, X: ArrayLike) -> Match:
-        """The most similar fitted row, the indices shared with it, and whether X's are novel."""
-        rows = self._rows(X)
-        indexers = self._by_blocks(self._indexers, rows)
-        exact = self.catalogue_.match(indexers)
-        if self._is_paper:
-            return exact
-        index = exact.row
-        index[exact.is_novel] = self._most_similar(rows[exact.is_novel])
-        shared = (self.catalogue_.indexers[index] == indexers) & (indexers >= 0)
-        return Match(index, shared, exact.is_novel)
+        """The most similar fitted row, the indices shared with it, and whether X's row is novel.
+
+        It is novel if no fitted row has all of its indices, or if it lies outside their range.
+        """
+        rows, bank = self._rows(X), self._current_bank()
+        indexers = bank.indexers(rows)
+        index, shared, is_novel = self.catalogue_.match(indexers)
+        if not bank.is_paper and is_novel.any():
+            index[is_novel] = self._compared(rows[is_novel], lambda each, _: each.argmax(axis=1))
+            shared = (self.catalogue_.indexers[index] == indexers) & (indexers >= 0)
+        is_outside = (rows < self._bounds[0]) | (rows > self._bounds[1])
+        return Match(index, shared, is_novel | is_outside.any(axis=1))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The attributes that indexers recall, through the reversed arrays. −1 is unknown."""
-        check_is_fitted(self)
-        indexers = checked.integers(X, "indexers")
-        checked.last_axis(indexers, "indexers", len(self.arrays_), "indices")
-        rows = checked.outputs(indexers, "an index", self.moduli_).reshape(-1, len(self.arrays_))
-        values = self._by_blocks(
-            lambda r: self._attributes.of(self._senses, self._recalled(r)), rows
-        )
+        bank, indexers = self._current_bank(), checked.integers(X, "indexers")
+        checked.last_axis(indexers, "indexers", len(bank.arrays), "indices")
+        rows = checked.outputs(indexers, "an index", bank.moduli).reshape(-1, len(bank.arrays))
+        values = bank.by_blocks(lambda r: self._attributes.of(bank.senses, bank.recalled(r)), rows)
         return values.reshape(*indexers.shape[:-1], self.n_features_in_)
 
     @property
     def moduli_(self) -> Array:
-        return np.array([array.design.v for array in self.arrays_])
+        return self._current_bank().moduli.copy()
 
     @property
     def _n_features_out(self) -> int:
@@ -165,93 +164,58 @@ class HadamardIndexer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         tags.transformer_tags.preserves_dtype = []
         return tags
 
+    def _keep(self, bank: Bank, indexers: Array, bounds: Array) -> None:
+        self.arrays_, self.catalogue_ = list(bank.arrays), Catalogue(indexers)
+        self._bank, self._places, self._bounds = bank, bank.places(indexers), bounds
+
     def _rows(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        return checked_rows(self, X, reset=False)
+        refuse_unfitted(self, "catalogue_")
+        return query_rows(self, X, self.image_shape)
 
-    def _by_blocks(self, work: Callable[[Array], Array], rows: Array, width: int = 0) -> Array:
-        widest = max(width, len(self._senses.features), len(self._senses.cells), rows.shape[1])
-        parts = spans(len(rows), min(_BLOCK_ENTRIES // widest or 1, _BLOCK_ROWS)) or [slice(0)]
-        with serial_blas():
-            return np.concatenate(parallel_map(lambda at: work(rows[at]), parts))
+    def _current_bank(self) -> Bank:
+        refuse_unfitted(self, "catalogue_")
+        self._bank = self._bank.holding(self.arrays_)
+        return self._bank
 
-    def _parts(self) -> list[tuple[HadamardArray, slice]]:
-        """Each array, with its stretch of all the lines."""
-        edges = itertools.pairwise([0, *np.cumsum(self.moduli_).tolist()])
-        return [(array, slice(*pair)) for array, pair in zip(self.arrays_, edges, strict=True)]
-
-    def _indexers(self, rows: Array) -> Array:
-        indexers = np.empty((len(rows), len(self.arrays_)), np.int64)
-        inputs = self._senses.raw(rows) if self._is_paper else self._senses.evidence(rows)
-        for column, (array, at) in zip(indexers.T, self._parts(), strict=True):
-            if self._is_paper:
-                stimuli = inputs[self._senses.cells[at][:-1:2, 0]].T
-                found, is_blind = array.nearest(on_off(stimuli)), np.isnan(stimuli).all(axis=1)
-            else:
-                found, is_blind = array.strongest(inputs[at].T), ~inputs[at].any(axis=0)
-            column[:] = np.where(is_blind, NONE, found)
-        return indexers
-
-    def _recalled(self, indexers: Array) -> Array:
-        """(lines, samples): 1 and −1 for each index's row, and 0 for an unknown index."""
-        pairs = zip(self.arrays_, indexers.T, strict=True)
-        signs = [
-            (2 * array.recall(rows).view(np.int8).T - 1) * (rows >= 0) for array, rows in pairs
-        ]
-        return np.vstack(signs)
-
-    def _compared(self, rows: Array, reduce: Callable[[Array], Array]) -> Array:
-        """`reduce` takes a block of similarities, so that they are never all held."""
-        known, parts = self.catalogue_.indexers, self._parts()
-        nowhere = parts[-1][1].stop  # an unknown index looks up a score of 0
-        places = np.where(known < 0, nowhere, known + [at.start for _, at in parts]).astype(
-            np.int32
-        )
-
-        def compare(block: Array) -> Array:
-            scores = np.zeros((nowhere + 1, len(block)), np.int32)
-            if self._is_paper:
-                for rows, (_, at) in zip(self._indexers(block).T, parts, strict=True):
-                    scores[at][rows, np.arange(len(block))] = rows >= 0
-            else:
-                lines = self._senses.evidence(block)
-                for array, at in parts:
-                    scores[at] = array.scores(lines[at].T).T
-            return reduce(summed_lookups(scores, places))
-
-        return self._by_blocks(compare, rows, len(known))
-
-    def _most_similar(self, rows: Array) -> Array:
-        return self._compared(rows, lambda similarities: similarities.argmax(axis=1))
+    def _compared(self, rows: Array, reduce: Callable[[Array, Array], Array]) -> Array:
+        """`reduce` takes a block of similarities and its rows, so that they are never all held."""
+        bank, places = self._current_bank(), self._places
+        return bank.by_blocks(lambda r: reduce(bank.similarities(r, places), r), rows, len(places))
 
     def _state(self) -> dict[str, Any]:
+        bank = self._current_bank()
         return {
-            "is_paper": self._is_paper,
-            "first_rows": [array.design.first_row for array in self.arrays_],
-            "lesions": [None if array.is_intact else array.wiring for array in self.arrays_],
+            "is_paper": bank.is_paper,
+            "first_rows": [array.design.first_row for array in bank.arrays],
+            "lesions": [None if array.is_intact else array.wiring for array in bank.arrays],
             "indexers": self.catalogue_.indexers.astype(np.int16),
-            **self._senses.state(),
+            "bounds": self._bounds,
+            **bank.senses.state(),
             **self._attributes._asdict(),
         }
 
     def _restore(self, state: State) -> None:
         pairs = zip(state.values["first_rows"], state.values["lesions"], strict=True)
-        self.arrays_ = [HadamardArray(Design(row), wiring=wiring) for row, wiring in pairs]
-        state.expect("arrays", len(self.arrays_))
-        state.expect("lines", whole_number(self.moduli_.sum(), "lines", 1, _MOST_LINES))
-        self._is_paper, self._senses = bool(state.values["is_paper"]), Senses.restored(state)
+        arrays = [HadamardArray(Design(row), outputs=len(row), wiring=each) for row, each in pairs]
+        state.expect("arrays", len(arrays))
+        state.expect("sides", 2)
+        state.expect(
+            "lines", whole_number(sum(a.design.v for a in arrays), "lines", 1, _MOST_LINES)
+        )
+        bank = Bank(Senses.restored(state), arrays, bool(state.values["is_paper"]))
         self._attributes = Attributes.restored(state)
         self.n_features_in_ = len(self._attributes.means)
+        state.values.setdefault(
+            "bounds", np.full((2, self.n_features_in_), np.nan)
+        )  # the first files
         indexers = state.array("indexers", "objects arrays", np.int64)
-        self.catalogue_ = Catalogue(checked.outputs(indexers, "an index", self.moduli_))
+        checked.outputs(indexers, "an index", bank.moduli)
+        self._keep(bank, indexers, state.array("bounds", "sides features"))
 
 
-def _checked_shape(shape: Sequence[int] | None, features: int) -> tuple[int, ...]:
-    if shape is None:
-        return ()
-    if np.shape(shape) not in ((2,), (3,)):
-        raise InputError(f"image_shape must be (height, width[, channels]), not {shape!r}")
-    sides = tuple(whole_number(side, "a side of image_shape", 1) for side in shape)
-    if math.prod(sides) != features:
-        raise InputError(f"image_shape {sides} has {math.prod(sides)} values, but X has {features}")
-    return sides
+def _bounds(rows: Array) -> Array:
+    """(2, features), wide enough that a fitted row stays within them when it is rounded."""
+    low, high = np.array([np.fmin.reduce(rows), np.fmax.reduce(rows)], float)
+    margin = _MARGIN * high - _MARGIN * low + 1e-6 * np.abs(high)
+    with np.errstate(over="ignore"):
+        return np.array([low - margin, high + margin])

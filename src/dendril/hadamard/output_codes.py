@@ -5,11 +5,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
+from sklearn import get_config
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    MetaEstimatorMixin,
+    clone,
+    is_classifier,
+    is_regressor,
+)
 from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from dendril._estimators import refuse_unfitted
+from dendril._state import State
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard._checked import whole_number
@@ -83,6 +94,8 @@ class HadamardOutputCodeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEsti
             raise InputError("y has one class, and output codes need two or more")
         with as_input_errors():
             book = code_book(len(classes), self.code_length, check_random_state(self.random_state))
+        if get_config()["enable_metadata_routing"]:
+            fit_params = process_routing(self, "fit", **fit_params).estimator.fit
         self.estimators_ = Parallel(self.n_jobs)(
             delayed(_fitted)(self.estimator, X, (column > 0).astype(int)[labels], fit_params)
             for column in book.T
@@ -93,7 +106,7 @@ class HadamardOutputCodeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEsti
 
     def predict_proba(self, X: Any) -> Array:
         """The softmax of the scores, tempered because the learners' evidence overlaps."""
-        check_is_fitted(self)
+        refuse_unfitted(self, "code_book_")
         doubt = _DOUBT if len(self.estimators_) > 1 else _GRAIN
         chances = np.column_stack([_chances(learner, X) for learner in self.estimators_])
         odds = np.rint(logit(doubt + (1 - 2 * doubt) * chances) / _GRAIN) * _GRAIN
@@ -104,10 +117,27 @@ class HadamardOutputCodeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEsti
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        return MetadataRouter(type(self).__name__).add(
+            estimator=self.estimator, method_mapping=mapping
+        )
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
         return tags
+
+    def _state(self) -> dict[str, Any]:
+        return {"learners": self.estimators_, "classes": self.classes_, "book": self.code_book_}
+
+    def _restore(self, state: State) -> None:
+        self.estimators_ = list(state.values["learners"])
+        if not all(is_classifier(learner) for learner in self.estimators_):
+            raise ValueError("a learner is no classifier")
+        state.expect("learners", len(self.estimators_))
+        self.classes_ = state.array("classes", "classes", object)
+        self.code_book_ = state.array("book", "classes learners", np.int64)
 
 
 def code_book(classes: int, length: int | None, rng: np.random.RandomState) -> Array:
@@ -142,7 +172,6 @@ def _chances(learner: Any, X: Any) -> Array:
     if hasattr(learner, "predict_proba") and not is_regressor(learner):
         return learner.predict_proba(X)[:, 1].astype(float).clip(0, 1)
     if hasattr(learner, "decision_function"):
-        return expit(
-            2 * np.ravel(learner.decision_function(X)).astype(float)
-        )  # a margin of 1 is 88%
+        margins = np.ravel(learner.decision_function(X)).astype(float)
+        return expit(2 * margins)  # a margin of 1 is 88%
     return np.ravel(learner.predict(X)).astype(float).clip(0, 1)

@@ -31,10 +31,11 @@ class Senses:
     cells: Array  # (lines, pooled)
     signs: Array  # for each line
 
-    def raw(self, X: Array) -> Array:
-        """(cells, samples): 1, 0, or NaN where the feature is missing."""
-        values = self._values(X)
-        return np.where(np.isnan(values), np.float32(np.nan), values > self.levels[:, None])
+    def on_off(self, X: Array) -> Array:
+        """(lines, samples), for the paper's wiring: 1, 0, or NaN where the feature is missing."""
+        values, cells, signs = self._values(X), self.cells[:, 0], self.signs[:, None]
+        sides = np.where(np.isnan(values), np.float32(np.nan), values > self.levels[:, None])[cells]
+        return np.where(signs, sides * signs + (signs < 0), 0)
 
     def evidence(self, X: Array) -> Array:
         """(lines, samples): sums of centred cells. A missing feature adds nothing."""
@@ -47,18 +48,23 @@ class Senses:
 
     def backward(self, lines: Array, n_features: int) -> Array:
         """(lines, samples) to (features, samples): the wiring run in reverse."""
-        count = len(self.features)
-        owners = csr_array((np.ones(count), (self.features, np.arange(count))), (n_features, count))
-        return owners @ (self._pooling.T @ lines)
+        by_cell, features = self._pooling.T @ lines, np.zeros((n_features, lines.shape[1]))
+        features[: self._owners.shape[0]] = self._owners @ by_cell
+        return features
 
     def _values(self, X: Array) -> Array:
-        return np.ascontiguousarray(X.T)[self.features]
+        return np.ascontiguousarray(X.T).take(self.features, axis=0)
 
     @functools.cached_property
     def _pooling(self) -> Any:
         lines, pooled = self.cells.shape
         places = np.arange(lines).repeat(pooled), self.cells.ravel()
         return csr_array((self.signs.repeat(pooled), places), (lines, len(self.features)))
+
+    @functools.cached_property
+    def _owners(self) -> Any:
+        count = len(self.features)
+        return csr_array((np.ones(count), (self.features, np.arange(count))))
 
     def state(self) -> dict[str, Array]:
         return {f"cell_{field.name}": getattr(self, field.name) for field in fields(self)}

@@ -75,16 +75,16 @@ class Wiring:
     def scores(self, evidence: Array) -> Array:
         real, result = _exact_dtypes(evidence)
         rows = evidence.reshape(-1, evidence.shape[-1])
-        sums = self._signed_rows.answer(rows, real, wants_winners=False)
+        sums = self._signed_rows.sums(rows, real)
         if sums is None:
             return self._sums(_known_evidence(evidence)).astype(result, copy=False)
         return _in_batch(sums.astype(result, copy=False), evidence)
 
     def strongest(self, evidence: Array) -> Array:
         rows = evidence.reshape(-1, evidence.shape[-1])
-        winners = self._signed_rows.answer(rows, _exact_dtypes(evidence)[0], wants_winners=True)
+        winners = self._signed_rows.winners(rows, _exact_dtypes(evidence)[0])
         if winners is not None:
-            return _in_batch(winners, evidence)
+            return _in_batch(winners.ravel(), evidence)
         graded = _known_evidence(evidence)
         is_seen = None if np.count_nonzero(graded) == graded.size else graded.any(axis=-1)
         return self._best(self._sums(graded, -np.inf), is_seen)
@@ -121,7 +121,7 @@ class Wiring:
 
     @functools.cached_property
     def _signed_rows(self) -> SignedRows:
-        return SignedRows(self.matrix, self.is_cyclic)
+        return SignedRows([(self.matrix, self.is_cyclic)])
 
     @functools.cached_property
     def _ones(self) -> Array:

@@ -26,6 +26,8 @@ MODELS = (
     "HyperboxClassifier",
     "HadamardIndexer",
     "HadamardClassifier",
+    "HadamardOutputCodeClassifier",
+    "IndexedMemory",
 )
 
 _HEADER = "dendril"
@@ -44,23 +46,12 @@ def load(path: str | Path) -> Any:
 
 def write_model(model: Any, path: Path, notes: dict[str, Any]) -> None:
     """`notes` are what a command needs to know about the model's inputs."""
-    name = type(model).__name__
-    if name not in MODELS or type(model) is not _model_class(name):
-        raise InputError(f"a {name} cannot be saved; these can: {', '.join(MODELS)}")
+    name = _saved_name(model)
     if not hasattr(model, "n_features_in_"):
         raise InputError(f"this {name} is not fitted, so there is nothing to save")
     arrays: dict[str, Array] = {}
-    parts = {"settings": model.get_params(deep=False), "state": model._state(), "notes": notes}
-    header = {
-        "version": FORMAT_VERSION,
-        "written_by": __version__,
-        "model": name,
-        "features": model.n_features_in_,
-        "feature_names": _encoded(getattr(model, "feature_names_in_", None), "", arrays),
-    } | {
-        part: {key: _encoded(value, f"{part}.{key}", arrays) for key, value in values.items()}
-        for part, values in parts.items()
-    }
+    header = {"version": FORMAT_VERSION, "written_by": __version__} | _described(model, "", arrays)
+    header["notes"] = {key: _encoded(each, f"notes.{key}", arrays) for key, each in notes.items()}
     arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
@@ -94,21 +85,53 @@ def _restored(archive: ZipFile, size: int, path: Path) -> tuple[Any, dict[str, A
             f"{path} holds a {header['model']!s:.40} in format {header['version']}, from a newer "
             f"dendril; this one reads up to format {FORMAT_VERSION}, so upgrade it"
         )
-    settings, state, notes = (
-        {key: _decoded(value, arrays) for key, value in header[part].items()}
-        for part in ("settings", "state", "notes")
-    )
-    model, features = _model_class(header["model"])(**settings), int(header["features"])
-    model._restore(State(state, features))
-    if vars(model).setdefault("n_features_in_", features) != features:
-        raise ValueError("its number of features is wrong")
-    if (names := _decoded(header["feature_names"], arrays)) is not None:
-        model.feature_names_in_ = names.reshape(features)
-    return model, notes
+    notes = {key: _decoded(value, arrays) for key, value in header["notes"].items()}
+    if header["features"] is None:
+        raise ValueError("its model is not fitted")
+    return _built(header, arrays), notes
+
+
+def _saved_name(model: Any) -> str:
+    name = type(model).__name__
+    if name not in MODELS or type(model) is not _model_class(name):
+        raise InputError(
+            f"a {name} cannot be saved, alone or within a model, except by pickle; "
+            f"these can: {', '.join(MODELS)}"
+        )
+    return name
 
 
 def _model_class(name: str) -> Any:
-    return getattr(importlib.import_module("dendril"), name)  # loads that model's code alone
+    if name not in MODELS:
+        raise ValueError("it holds an unknown model")
+    home = "dendril.hadamard" if name == "IndexedMemory" else "dendril"
+    return getattr(importlib.import_module(home), name)  # loads that model's code alone
+
+
+def _described(model: Any, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
+    name, features = _saved_name(model), getattr(model, "n_features_in_", None)
+    parts = {"settings": model.get_params(deep=False), "state": model._state() if features else {}}
+    names = _encoded(getattr(model, "feature_names_in_", None), prefix, arrays)
+    return {"model": name, "features": features, "feature_names": names} | {
+        part: {key: _encoded(each, f"{prefix}{part}.{key}", arrays) for key, each in values.items()}
+        for part, values in parts.items()
+    }
+
+
+def _built(description: dict[str, Any], arrays: dict[str, Array]) -> Any:
+    settings, state = (
+        {key: _decoded(value, arrays) for key, value in description[part].items()}
+        for part in ("settings", "state")
+    )
+    model = _model_class(description["model"])(**settings)
+    if description["features"] is None:
+        return model
+    model._restore(State(state, features := int(description["features"])))
+    if vars(model).setdefault("n_features_in_", features) != features:
+        raise ValueError("its number of features is wrong")
+    if (names := _decoded(description["feature_names"], arrays)) is not None:
+        model.feature_names_in_ = names.reshape(features)
+    return model
 
 
 def _encoded(value: Any, name: str, arrays: dict[str, Array]) -> Any:
@@ -126,6 +149,8 @@ def _encoded(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     if isinstance(value, list | tuple):
         items = [_encoded(item, f"{name}.{place}", arrays) for place, item in enumerate(value)]
         return items if isinstance(value, list) else {"tuple": items}
+    if hasattr(value, "get_params"):
+        return _described(value, f"{name}.", arrays)
     if not hasattr(value, "__array__"):
         raise InputError(f"{name} holds a {type(value).__name__}, which cannot be saved; use text")
     array = np.asarray(value)
@@ -149,4 +174,6 @@ def _decoded(value: Any, arrays: dict[str, Array]) -> Any:
             return dict(_decoded(pairs, arrays))
         case {"bytes": digits}:
             return bytes.fromhex(digits)
+        case {"model": _}:
+            return _built(value, arrays)
     return value

@@ -1,4 +1,6 @@
-"""Graded lines times a wiring of 1 and −1, added in order so that no bit depends on the batch."""
+"""Graded lines times wirings of 1 and −1, added in order so that no bit depends on the batch."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -6,40 +8,52 @@ from dendril._typing import Array
 from dendril.kernels.loading import lazy_kernel
 from dendril.kernels.threads import parallel_map, shares
 
-SPARE_ROWS = 64  # a tile may read so far past the last row
+_SPARE_ROWS = 64  # a tile may read so far past the last row
 _THREAD_WORK = 1 << 22
 
 
 class SignedRows:
-    """`matrix` is (rows, lines) bools. If `is_cyclic`, each row is the one before, moved right."""
+    """Wirings side by side, each with its own stretch of lines.
 
-    def __init__(self, matrix: Array, is_cyclic: bool) -> None:
-        self._count, v = matrix.shape
-        if is_cyclic:  # line j starts at v − j
-            wired, self._origin, self._step = matrix[0][-np.arange(2 * v) % v], v, -1
-        else:
-            wired, self._origin, self._step = matrix.T.ravel(), 0, self._count
-        self._signs = np.pad(2 * wired.view(np.int8) - 1, (0, SPARE_ROWS))
-        self._is_alive = np.ones(self._count, bool) if is_cyclic else matrix.any(axis=1)
+    Each is (rows, lines) bools, with whether every row is the one before it, moved to the right.
+    """
 
-    def answer(self, X: Array, dtype: type, wants_winners: bool) -> Array | None:
-        """(samples, rows) sums in a float `dtype`, or each sample's first row with the highest.
+    def __init__(self, wirings: Iterable[tuple[Array, bool]]) -> None:
+        wired, alive, layout, held = [], [], [], 0
+        for matrix, is_cyclic in wirings:
+            count, v = matrix.shape
+            wired.append(matrix[0][-np.arange(2 * v) % v] if is_cyclic else matrix.T.ravel())
+            alive.append(np.ones(count, bool) if is_cyclic else matrix.any(axis=1))
+            layout.append((v, count, *((held + v, -1) if is_cyclic else (held, count))))
+            held += len(wired[-1])
+        self._signs = np.pad(2 * np.concatenate(wired).view(np.int8) - 1, (0, _SPARE_ROWS))
+        self._is_alive, self._layout = np.concatenate(alive), np.array(layout)
+        self._synapses = sum(v * count for v, count, *_ in layout)
 
-        NaN adds nothing. A row with no synapse sums to 0 and never wins, and a sample that adds
-        nothing has the winner −1. None if NumPy would be quicker, or X holds an infinity.
+    def sums(self, X: Array, dtype: type) -> Array | None:
+        """(samples, rows), in a float `dtype`. NaN adds nothing, and a row with no synapse has 0.
+
+        None if NumPy would be quicker, or if a sum might overflow.
         """
-        work = len(X) * X.shape[1] * self._count
-        kernel = lazy_kernel("signed_sums", X.dtype, dtype).get(work + 8 * self._count * X.shape[1])
-        if kernel is None:
-            return None
-        sums = np.empty((0 if wants_winners else len(X), self._count), dtype)
-        winners = np.empty(len(X) if wants_winners else 0, np.int64)
-        wiring = self._signs, self._origin, self._step, self._is_alive
+        sums = np.empty((len(X), len(self._is_alive)), dtype)
+        return sums if self._fill(X, dtype, sums, np.empty((0, 0), np.int64)) else None
+
+    def winners(self, X: Array, dtype: type) -> Array | None:
+        """(samples, wirings): the first row with the highest sum, of those that have a synapse.
+
+        −1 where there is none, or where no line adds anything.
+        """
+        winners = np.empty((len(X), len(self._layout)), np.int64)
+        return winners if self._fill(X, dtype, np.empty((0, 0), dtype), winners) else None
+
+    def _fill(self, X: Array, dtype: type, sums: Array, winners: Array) -> bool:
+        work = len(X) * self._synapses
+        if (
+            kernel := lazy_kernel("signed_sums", X.dtype, dtype).get(work + 2 * self._synapses)
+        ) is None:
+            return False
+        wirings = self._signs, self._layout, self._is_alive
         if work < 2 * _THREAD_WORK:
-            is_finite = kernel(X, *wiring, sums, winners)
-        else:
-            parts = shares(len(X), work // _THREAD_WORK)
-            is_finite = all(
-                parallel_map(lambda at: kernel(X[at], *wiring, sums[at], winners[at]), parts)
-            )
-        return None if not is_finite else winners if wants_winners else sums
+            return bool(kernel(X, *wirings, sums, winners))
+        parts = shares(len(X), work // _THREAD_WORK)
+        return all(parallel_map(lambda at: kernel(X[at], *wirings, sums[at], winners[at]), parts))

@@ -55,10 +55,13 @@ def build() -> Kernel:
     kernel = compile_kernel(lookups, (), reads, reads, array_type(int32, 2, "C", writes=True))
 
     def run(table: Array, places: Array, sums: Array) -> None:
-        strip, places = aligned_zeros((len(table), QUERIES), int32), np.ascontiguousarray(places)
+        strip, places = (
+            aligned_zeros((len(table) + 1, QUERIES), int32),
+            np.ascontiguousarray(places),
+        )
         for first in range(0, len(sums), QUERIES):
             part = sums[first : first + QUERIES]
-            strip[:, : len(part)] = table[:, first : first + QUERIES]
+            strip[:-1, : len(part)] = table[:, first : first + QUERIES]
             kernel(strip, places, part)
 
     return run

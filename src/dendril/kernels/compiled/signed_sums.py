@@ -49,18 +49,18 @@ def _copy(_: Any, X: Any, panel: Any, addresses: Any, v: Any) -> Any:
     return panel.dtype(X, panel, addresses, types.int64), generate
 
 
-@intrinsic
-def _tile(_: Any, panel: Any, addresses: Any, sizes: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def _tile(_: Any, panel: Any, samples: Any, addresses: Any, sizes: Any) -> Any:
     """Sums one tile of rows from `row` on, adds their handicaps, and raises each sample's peak."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
-        values, signs, handicaps, totals, peaks = cgutils.unpack_tuple(builder, arguments[1])
-        row, v, step, width = cgutils.unpack_tuple(builder, arguments[2])
+        values, signs, handicaps, totals, peaks = cgutils.unpack_tuple(builder, arguments[2])
+        row, v, step, width = cgutils.unpack_tuple(builder, arguments[3])
         emit = Vectors(builder, panel.dtype.name)
         columns = [builder.add(row, I64(each * emit.lanes)) for each in range(_VECTORS)]
         sums = [
             [cgutils.alloca_once_value(builder, emit.load(handicaps, at)) for at in columns]
-            for _ in range(_SAMPLES)
+            for _ in range(samples.literal_value)
         ]
         with cgutils.for_range(builder, v) as loop:
             line = builder.add(signs, builder.mul(loop.index, step))
@@ -79,7 +79,7 @@ def _tile(_: Any, panel: Any, addresses: Any, sizes: Any) -> Any:
             emit.store(peak, peaks, sample * emit.lanes)
         return context.get_dummy_value()
 
-    return types.void(panel, addresses, sizes), generate
+    return types.void(panel, samples, addresses, sizes), generate
 
 
 @intrinsic
@@ -102,50 +102,71 @@ def _first_highest(_: Any, panel: Any, totals: Any, width: Any, peaks: Any) -> A
 
 
 def build(given: DType, dtype: type) -> Kernel:
-    """kernel(X, signs, origin, step, is_alive, sums, winners) fills one of the last two.
+    """kernel(X, signs, layout, is_alive, sums, winners) fills one of the last two, or fails.
 
-    Line j's signs start at `origin + j · step`. It tells whether no sum could overflow.
+    `layout` has each wiring's lines, rows, origin and step. Line j starts at origin + j step.
     """
     real = np.dtype(dtype)
     size, lanes, largest = real.itemsize, target().vector_bytes // real.itemsize, np.finfo(real).max
+    tile = _VECTORS * lanes
 
     def signed_sums(
-        X: Array, signs: Array, origin: int, step: int, is_alive: Array, sums: Array, winners: Array
+        X: Array, signs: Array, layout: Array, is_alive: Array, sums: Array, winners: Array
     ) -> bool:
-        (samples, v), count, tile = X.shape, len(is_alive), _VECTORS * lanes
-        width, most = count + -count % tile, largest / v
-        panel, totals = np.zeros((_SAMPLES, v), sums.dtype), np.empty((_SAMPLES, width), sums.dtype)
-        peaks, handicaps = np.empty((_SAMPLES, lanes), sums.dtype), np.empty(width, sums.dtype)
-        for row in range(width):
-            handicaps[row] = 0 if row < count and is_alive[row] else -np.inf
-        values, out = np.int64(panel.ctypes.data), np.int64(totals.ctypes.data)
-        tops, starts = np.int64(peaks.ctypes.data), np.int64(handicaps.ctypes.data)
-        addresses = values, np.int64(signs.ctypes.data) + origin, starts, out, tops
-        for first in range(0, samples, _SAMPLES):
-            taken, blanks = min(_SAMPLES, samples - first), 0
-            for sample in range(taken):
-                source = np.int64(X.ctypes.data) + (first + sample) * X.strides[0]
-                magnitude = _copy(X, panel, (source, X.strides[1], values + sample * v * size), v)
-                if magnitude > most:
-                    return False
-                blanks |= (magnitude == 0) << sample
-                for lane in range(lanes):
-                    peaks[sample, lane] = -np.inf
-            for row in range(0, width, tile):
-                _tile(panel, addresses, (row, v, step, width))
-            for sample in range(taken):
-                if len(sums):
-                    for row in range(np.uint64(count)):
-                        total = totals[sample, row]
-                        sums[np.uint64(first + sample), row] = total if total > -np.inf else 0
-                    continue
-                at = out + sample * width * size, width, tops + sample * lanes * size
-                winner = _first_highest(panel, *at)
-                is_chosen = is_alive[winner] and not blanks >> sample & 1
-                winners[first + sample] = winner if is_chosen else -1
-        return len(handicaps) > 0  # true; and Numba must not free it while its address is in use
+        side = tile
+        for place in range(len(layout)):
+            side = max(side, layout[place, 0], layout[place, 1] + tile)
+        # Samples' lines, their totals, the rows' handicaps, and the samples' peaks
+        scratch = np.zeros((3 * _SAMPLES + 1) * side, sums.dtype)
+        values, (stride, line_stride) = np.int64(scratch.ctypes.data), X.strides
+        totals, handicaps, peaks = _SAMPLES * side, 2 * _SAMPLES * side, (2 * _SAMPLES + 1) * side
+        out, starts, tops = values + totals * size, values + handicaps * size, values + peaks * size
+        first_line = first_row = 0
+        for place in range(len(layout)):
+            v, count = layout[place, 0], layout[place, 1]
+            origin, step = layout[place, 2], layout[place, 3]
+            width, most = count + -count % tile, largest / v
+            for row in range(width):
+                scratch[handicaps + row] = (
+                    0 if row < count and is_alive[first_row + row] else -np.inf
+                )
+            lines = np.int64(X.ctypes.data) + first_line * line_stride
+            addresses = values, np.int64(signs.ctypes.data) + origin, starts, out, tops
+            for first in range(0, len(X), _SAMPLES):
+                taken, blanks = min(_SAMPLES, len(X) - first), 0
+                for sample in range(taken):
+                    copying = (
+                        lines + (first + sample) * stride,
+                        line_stride,
+                        values + sample * v * size,
+                    )
+                    magnitude = _copy(X, scratch, copying, v)
+                    if magnitude > most:
+                        return False
+                    blanks |= (magnitude == 0) << sample
+                for lane in range(_SAMPLES * lanes):
+                    scratch[np.uint64(peaks + lane)] = -np.inf
+                for row in range(0, width, tile):
+                    if taken == 1:
+                        _tile(scratch, 1, addresses, (row, v, step, width))
+                    else:
+                        _tile(scratch, _SAMPLES, addresses, (row, v, step, width))
+                for sample in range(taken):
+                    if len(sums):
+                        own = np.uint64(totals + sample * width)
+                        for each in range(np.uint64(count)):
+                            total = scratch[own + each]
+                            total = total if total > -np.inf else np.float32(0)
+                            sums[np.uint64(first + sample), np.uint64(first_row) + each] = total
+                        continue
+                    at = out + sample * width * size, width, tops + sample * lanes * size
+                    winner = _first_highest(scratch, *at)
+                    is_chosen = is_alive[first_row + winner] and not blanks >> sample & 1
+                    winners[first + sample, place] = winner if is_chosen else -1
+            first_line, first_row = first_line + v, first_row + count
+        return True
 
-    wiring = array_type(np.dtype(np.int8), 1, "C"), types.int64, types.int64
-    reads = array_type(given, 2), *wiring, array_type(np.dtype(bool), 1, "C")
-    writes = array_type(real, 2, "C", writes=True), array_type(np.dtype(np.int64), 1, "C", True)
-    return compile_kernel(signed_sums, (given, real), *reads, *writes)
+    int8, int64, flag = map(np.dtype, (np.int8, np.int64, bool))
+    wirings = array_type(int8, 1, "C"), array_type(int64, 2, "C"), array_type(flag, 1, "C")
+    writes = array_type(real, 2, "C", writes=True), array_type(int64, 2, "C", writes=True)
+    return compile_kernel(signed_sums, (given, real), array_type(given, 2), *wirings, *writes)
