@@ -90,10 +90,13 @@ def _products() -> Iterator[Figure]:
     for size in SIZES:
         work = f"Max product of {size}³, against tropical-gemm"
         yield _race(work, 2 if size >= 256 else 1, *both(*torch.randn(2, size, size)))
-    for size in 1024, 256:  # columns far apart leave no term that can be passed over
+    for size in 1024, 256:
         A, B = torch.randn(2, size, size)
-        work = f"The same of {size}³, on the worst data"
-        yield _race(work, None, *both(A, B + 10 * torch.randn(size)))
+        work = f"The same of {size}³, with columns far apart"
+        yield _race(work, None, *both(A.clone(), B + 10 * torch.randn(size)))
+        # Where A is large B is small, so no term can be passed over.
+        work, trend = f"The same of {size}³, on the worst data", 10 * torch.randn(size)
+        yield _race(work, None, *both(A / 20 + trend, B - trend[:, None]))
 
 
 def _dendritic() -> Iterator[Figure]:

@@ -130,16 +130,26 @@ def pruning_operands(kind, shape, dtype):
         A = 3 * A
         A[:, 9], A[:, 10], A[:, 11, 5], A[:, 12, -1] = -np.inf, np.inf, np.inf, -np.inf
         B[:, 5], B[:, -1, -3], B[:, :, -1], B[:, :, -2] = -np.inf, np.inf, -np.inf, np.inf
-    elif kind == "hopeless":
+    elif kind == "columns apart":
         B += 100 * rng.normal(size=columns)
+    elif kind == "far apart":  # so far that the sums lose most of their digits
+        B += rng.normal(size=columns) / (50 * np.finfo(dtype).eps)
+    elif kind == "led by B":
+        A /= 20
+    elif kind == "hopeless":  # where A is large, B is small
+        trend = 100 * rng.normal(size=depth)
+        A, B = A / 20 + trend, B - trend[:, None]
     elif kind == "hopeless later":
-        A, B[..., -1] = 3 * A, 100
-        B[..., -2] = -100
+        A, B[..., -1] = 3 * A, -100 * rng.random(depth)
+        B[..., -2] *= 100
     return A.astype(dtype), B.astype(dtype)
 
 
 @pytest.mark.parametrize(("dtype", "semiring"), [("float32", MAX_PLUS), ("float64", MIN_PLUS)])
-@pytest.mark.parametrize("kind", ["ties", "rounded away", "infinite", "hopeless", "hopeless later"])
+@pytest.mark.parametrize(
+    "kind",
+    ["ties", "rounded away", "infinite", "far apart", "led by B", "hopeless", "hopeless later"],
+)
 def test_passing_over_terms_changes_nothing(kind, dtype, semiring):
     for shape in (2, 16, 64, 64), (1, 17, 301, 131), (1, 135, 133, 65):
         A, B = pruning_operands(kind, shape, dtype)
@@ -153,7 +163,7 @@ def test_passing_over_terms_changes_nothing(kind, dtype, semiring):
             np.testing.assert_array_equal(found.winners, expected.winners, strict=True)
 
 
-@pytest.mark.parametrize("kind", ["ties", "hopeless"])
+@pytest.mark.parametrize("kind", ["ties", "led by B", "columns apart", "hopeless"])
 def test_the_full_search_takes_over_only_where_little_can_be_passed_over(kind):
     A, B = pruning_operands(kind, (1, 32, 300, 64), "float32")
     with forced("compiled"), mock.patch(f"{PRUNED}.lazy_kernel", wraps=lazy_kernel) as asks:

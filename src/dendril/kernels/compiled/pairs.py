@@ -67,7 +67,9 @@ def _tile(
         if reduce.literal_value == "soft":
             softness = Softness(emit, arguments[-1])
             sums = fold(0, add_share, emit.add)
-        return context.make_tuple(builder, result, values + sums)
+        return context.make_tuple(
+            builder, result, list(itertools.chain(*zip(values, sums, strict=True)))
+        )
 
     return result(reduce, has_gains, X, xs, cs, gs, types.int64, types.float64), generate
 
@@ -88,11 +90,15 @@ def build(dtype: DType, reduce: str, has_gains: bool) -> Kernel:
                     for i in range(first, min(first + block, m), 4):
                         x, down, more = address(X, item, i, 0), X.strides[1], min(3, m - 1 - i)
                         xs = (x, x + min(1, more) * down, x + min(2, more) * down, x + more * down)
-                        tile = _tile(reduce, has_gains, X, xs, cs, gs, length, temperature)
+                        if more:
+                            tile = _tile(reduce, has_gains, X, xs, cs, gs, length, temperature)
+                        else:  # as in a batch of one
+                            row = _tile(reduce, has_gains, X, xs[:1], cs, gs, length, temperature)
+                            tile = row + row + row + row
                         for cell in range(2 * more + 2):
-                            value = tile[cell]
-                            if is_soft and tile[8 + cell] > 1:
-                                value += temperature * np.log(tile[8 + cell])
+                            value, total_share = tile[2 * cell], tile[2 * cell + 1]
+                            if is_soft and total_share > 1:
+                                value += temperature * np.log(total_share)
                             out[item, i + cell // 2, js[cell % 2]] = value
 
     stack, out = array_type(dtype, 3), array_type(dtype, 3, writes=True)

@@ -2,22 +2,24 @@
 
 Take a row of A and a strip of B's columns. A few promising k give a floor, which every entry of
 the result reaches. No k can win unless A[k], plus the best of B[k] in the strip, reaches it too.
-Rounding keeps sums in order, so the bits are those of the full search.
+Both sides are measured from each column's own level, and widened by more than they can have been
+rounded, so the bits are those of the full search.
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from dendril._typing import Array, DType
 from dendril.kernels.compiled.cache import array_type, compile_kernel
 from dendril.kernels.compiled.race import Race
-from dendril.kernels.compiled.stacks import address, stack_types
+from dendril.kernels.compiled.stacks import address, stack_types, unsigned
 from dendril.kernels.compiled.target import target
 from dendril.kernels.compiled.tile import STRIP_VECTORS
 from dendril.kernels.compiled.tiled import pack
@@ -26,6 +28,8 @@ from dendril.kernels.loading import Kernel, lazy_kernel
 from dendril.kernels.semirings import Semiring
 
 _SEEDS = 32
+_GROUPS = 8  # a column's level is the mean of the best entries in so many interleaved sets
+_FARTHEST_LEVEL = 1e18  # subtracting it cannot overflow
 _SHARE, _RESCAN = 0.42, 40  # the full search takes as long as trying that share of k, and so many
 _BAD_ROWS = 4  # that may pass before the first strip is judged
 _LINE_BYTES = 64
@@ -42,7 +46,6 @@ class _Strip:
     def __init__(self, builder: ir.IRBuilder, reduce: Any, A: Any) -> None:
         self.builder, self.semiring = builder, Semiring("add", reduce.literal_value)
         self.emit = emit = Vectors(builder, A.dtype.name)
-        emit.add_by_fma()
         self.columns = range(0, STRIP_VECTORS * emit.lanes, emit.lanes)
         self.best_of = functools.partial(emit.reduce, self.semiring)
         self.worst_of = emit.min if self.semiring.reduce == "max" else emit.max
@@ -53,6 +56,13 @@ class _Strip:
     def panel_row(self, panel: Value, k: Value) -> list[Value]:
         row = self.at(panel, k, STRIP_VECTORS * target().vector_bytes)
         return [self.emit.load(row, column) for column in self.columns]
+
+    def widened(self, bound: Value, pick: Callable[[Value, Value], Value]) -> Value:
+        """Moved by a few roundings, in the direction that `pick` prefers."""
+        slack = 8 * float(np.finfo(self.emit.dtype).eps)
+        return pick(
+            *(self.emit.multiply(bound, self.emit.constant(1 + x)) for x in (slack, -slack))
+        )
 
     def search(self, a: Value, panel: Value, ks: Value, count: Value) -> list[Race]:
         """The best terms among the listed k."""
@@ -66,6 +76,32 @@ class _Strip:
             for race, y in zip(races, self.panel_row(panel, k), strict=True):
                 race.enter(emit.add(x, y), number)
         return races
+
+    def floor(self, a: Value, panel: Value, seeds: Value, notes: Value) -> Value:
+        """From the seeds, which suit the row of A, and from each column's own best k."""
+        emit, builder, size, floors = self.emit, self.builder, self.emit.dtype.itemsize, []
+        for column, race in zip(
+            self.columns, self.search(a, panel, seeds, I64(_SEEDS)), strict=True
+        ):
+            level, best, ks = (
+                builder.add(notes, I64((row * self.columns.stop + column) * size))
+                for row in range(3)
+            )
+            x = emit.type(ir.Undefined)
+            for lane in range(emit.lanes):
+                k = builder.load(
+                    builder.inttoptr(
+                        builder.add(ks, I64(lane * size)), race.numbers.scalar.as_pointer()
+                    )
+                )
+                entry = builder.inttoptr(
+                    self.at(a, builder.zext(k, I64), size), emit.scalar.as_pointer()
+                )
+                x = builder.insert_element(x, builder.load(entry, align=1), I32(lane))
+            reached = self.best_of(emit.add(x, emit.load(best)), builder.load(race.best))
+            floors.append(emit.subtract(reached, emit.load(level)))
+        floor = self.widened(functools.reduce(self.worst_of, floors), self.worst_of)
+        return emit.fold(self.worst_of, floor)
 
     def sift(
         self, a: Value, tops: Value, depth: Value, floor: Value, set_bits: Value, ks: Value
@@ -116,21 +152,49 @@ def _find_seeds(_: Any, reduce: Any, A: Any, run: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _top(_: Any, reduce: Any, A: Any, panel: Any, k: Any) -> Any:
-    """The best entry in row k of the panel, and whether that row holds NaN."""
-    result = types.Tuple((A.dtype, types.boolean))
+def _survey(_: Any, reduce: Any, A: Any, run: Any) -> Any:
+    """Note each column's level, best entry and its k, and each row's top. True if there is NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
+        depth, panel, tops, notes = cgutils.unpack_tuple(builder, arguments[-1])
         strip = _Strip(builder, reduce, A)
         emit, watch = strip.emit, Watch(strip.emit)
-        top = emit.constant(strip.semiring.identity(emit.dtype))
-        for values in strip.panel_row(*arguments[-2:]):
-            top = strip.best_of(values, top)
-            watch.see(values, values)
-        found = emit.fold(strip.best_of, top), watch.saw_suspect()
-        return context.make_tuple(builder, result, found)
+        nothing = emit.constant(strip.semiring.identity(emit.dtype))
+        races = [Race(emit, strip.semiring) for _ in strip.columns]
+        sums = [cgutils.alloca_once_value(builder, emit.constant(0)) for _ in races]
+        with cgutils.for_range(builder, I64(_GROUPS)) as group:
+            bests = [cgutils.alloca_once_value(builder, nothing) for _ in races]
+            with cgutils.for_range_slice(builder, group.index, depth, I64(_GROUPS)) as (k, _):
+                number = races[0].numbers.splat(builder.trunc(k, races[0].numbers.scalar))
+                for race, best, values in zip(races, bests, strip.panel_row(panel, k), strict=True):
+                    race.enter(values, number)
+                    builder.store(strip.best_of(values, builder.load(best)), best)
+            for total, best in zip(sums, bests, strict=True):
+                builder.store(emit.add(builder.load(total), builder.load(best)), total)
 
-    return result(reduce, A, types.int64, types.int64), generate
+        levels = [emit.multiply(builder.load(total), emit.constant(1 / _GROUPS)) for total in sums]
+        farthest = emit.constant(_FARTHEST_LEVEL)
+        levels = [emit.masked(emit.compare("<", emit.absolute(x), farthest), x) for x in levels]
+        for column, level, race in zip(strip.columns, levels, races, strict=True):
+            winner = builder.bitcast(builder.load(race.winner), emit.type)
+            for row, note in enumerate([level, builder.load(race.best), winner]):
+                emit.store(note, notes, row * strip.columns.stop + column)
+
+        # A floor is rounded in proportion to its own size, which includes the level's.
+        reach = emit.fold(emit.max, functools.reduce(emit.max, map(emit.absolute, levels)))
+        slack = 4 * float(np.finfo(emit.dtype).eps) * (1 if reduce.literal_value == "max" else -1)
+        slack = emit.multiply(emit.splat(reach), emit.constant(slack))
+        with cgutils.for_range(builder, depth) as loop:
+            top = nothing
+            for values, level in zip(strip.panel_row(panel, loop.index), levels, strict=True):
+                top = strip.best_of(emit.subtract(values, level), top)
+                watch.see(values, values)
+            top = emit.fold(strip.best_of, emit.add(strip.widened(top, strip.best_of), slack))
+            place = strip.at(tops, loop.index, emit.dtype.itemsize)
+            builder.store(top, builder.inttoptr(place, emit.scalar.as_pointer()))
+        return watch.saw_suspect()
+
+    return types.boolean(reduce, A, types.UniTuple(types.int64, 4)), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -139,18 +203,28 @@ def _fill_strip(_: Any, reduce: Any, A: Any, run: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
         fields = cgutils.unpack_tuple(builder, arguments[-1])
-        a, seeds, c, winners, depth, panel, tops, set_bits, ks = fields
+        a, seeds, c, winners, depth, panel, tops, notes, set_bits, ks = fields
         strip = _Strip(builder, reduce, A)
         emit, indices = strip.emit, Vectors(builder, "int64", strip.emit.lanes)
-        floors = [builder.load(race.best) for race in strip.search(a, panel, seeds, I64(_SEEDS))]
-        floor = emit.fold(strip.worst_of, functools.reduce(strip.worst_of, floors))
+        floor = strip.floor(a, panel, seeds, notes)
         count = strip.sift(a, tops, depth, floor, set_bits, ks)
         for column, race in zip(strip.columns, strip.search(a, panel, ks, count), strict=True):
             emit.store(builder.load(race.best), c, column)
             indices.store(builder.zext(builder.load(race.winner), indices.type), winners, column)
         return count
 
-    return types.int64(reduce, A, types.UniTuple(types.int64, 9)), generate
+    return types.int64(reduce, A, types.UniTuple(types.int64, 10)), generate
+
+
+@register_jitable(forceinline=True)
+def _pack_columns(strip: Array, panel: Array) -> None:
+    """A line of each column at a time: in a layer's weights, they compete for places in cache."""
+    depth, width = panel.shape
+    for block in range(0, depth, 16):
+        first = min(block, depth - 16)
+        for j in range(width):
+            for step in range(16):
+                panel[unsigned(first + step), j] = strip[unsigned(first + step), j]
 
 
 def build(semiring: Semiring, dtype: DType, indexed: bool) -> Kernel:
@@ -168,22 +242,27 @@ def build(semiring: Semiring, dtype: DType, indexed: bool) -> Kernel:
         skipped = -np.int64(room.ctypes.data) % _LINE_BYTES // A.itemsize
         panel = room[skipped : skipped + k * width].reshape((1, k, width))
         seeds, ks = np.empty((1, m, _SEEDS), np.int32), np.empty((1, 1, k + 2 * _SIEVE), np.int32)
-        suspect, tried = False, 0
+        notes, suspect, tried = np.empty((1, 3, width), A.dtype), False, 0
         for item in range(batch):
             for i in range(m):
                 run = (address(A, item, i, 0), k, address(seeds, 0, i, 0))
                 suspect |= _find_seeds(reduce, A, run)
             for column in range(0, n, width):
                 j = min(column, n - width)  # the last strip ends at the edge
-                pack(B, (item, 0, j), panel, 0, k, width)
-                for step in range(k):
-                    tops[0, 0, step], has_nan = _top(reduce, A, address(panel, 0, 0, 0), step)
-                    suspect |= has_nan
+                if B.strides[1] == B.itemsize:
+                    _pack_columns(B[item, :, j : j + width], panel[0])
+                else:
+                    pack(B, (item, 0, j), panel, 0, k, width)
+                strip = (
+                    k,
+                    address(panel, 0, 0, 0),
+                    address(tops, 0, 0, 0),
+                    address(notes, 0, 0, 0),
+                )
+                suspect |= _survey(reduce, A, strip)
                 for i in range(m):
                     row = (address(A, item, i, 0), address(seeds, 0, i, 0))
                     out = (address(C, item, i, j), address(winners, item, i, j))
-                    # Taken within the loop, since Numba frees an array after its last mention.
-                    strip = (k, address(panel, 0, 0, 0), address(tops, 0, 0, 0))
                     lists = (address(set_bits, 0, 0, 0), address(ks, 0, 0, 0))
                     tried += _fill_strip(reduce, A, row + out + strip + lists)
                     if item == column == 0 and tried > (_SHARE * k + _RESCAN) * (i + _BAD_ROWS):
