@@ -1,4 +1,4 @@
-"""Cold starts: importing, the help, and the whole command on a small scene."""
+"""Cold starts: importing, the help, and each command on a small input."""
 
 import os
 import subprocess
@@ -6,6 +6,10 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.harness import DATA, Figure, best_seconds
 
@@ -35,15 +39,29 @@ def figures() -> Iterator[Figure]:
         )
 
     with tempfile.TemporaryDirectory() as folder:
-        scene = str(DATA / "files/mat/jasperRidge2_R198.mat")
-        words = "unmix", scene, "--out", f"{folder}/maps", "--overwrite"
-        unmix = partial(_python, "-m", "dendril", *words, NUMBA_CACHE_DIR=f"{folder}/cache")
-        (first,) = best_seconds(unmix, rounds=1)
-        loaded = _python("-c", _LOADED, *words).stderr.split()
-        script = _IMPORT.format([name for name in loaded if not name.startswith("dendril")])
-        later, imports = best_seconds(unmix, partial(_python, "-c", script))
-    detail = f"{later:.2f} s against {imports:.2f} s"
-    yield Figure(
-        "dendril unmix on Jasper, over its imports", later / imports, "×", "<=", 1.5, detail
-    )
-    yield Figure("The same, on its first run", first, " s")
+        for work, words in _commands(Path(folder)).items():
+            cache = tempfile.mkdtemp(dir=folder)
+            run = partial(_python, "-m", "dendril", *words, NUMBA_CACHE_DIR=cache)
+            (first,) = best_seconds(run, rounds=1)
+            loaded = _python("-c", _LOADED, *words, NUMBA_CACHE_DIR=cache).stderr.split()
+            script = _IMPORT.format([name for name in loaded if not name.startswith("dendril")])
+            later, imports = best_seconds(run, partial(_python, "-c", script))
+            detail = f"{later:.2f} s against {imports:.2f} s; {first:.1f} s on its first run"
+            target = ("<=", 1.5) if words[0] == "unmix" else ("", 0)
+            yield Figure(f"dendril {work}, over its imports", later / imports, "×", *target, detail)
+
+
+def _commands(folder: Path) -> dict[str, list[str]]:
+    wines, table = np.load(DATA / "tables/wine.npz"), folder / "wines.csv"
+    pd.DataFrame(wines["X"]).add_prefix("x").assign(kind=wines["y"]).to_csv(table, index=False)
+    model, memory = folder / "model.npz", folder / "memory.npz"
+    writing = {
+        "unmix on Jasper": ["unmix", DATA / "files/mat/jasperRidge2_R198.mat", "-o", folder / "a"],
+        "demo": ["demo", "-o", folder / "b"],
+        "train on wines": ["train", table, "--target", "kind", "-o", model],
+        "predict": ["predict", model, table],
+        "store": ["store", table, "-o", memory],
+        "recall": ["recall", memory, table],
+        "hadamard show": ["hadamard", "show", "11"],
+    }
+    return {work: [*map(str, words), "--overwrite"] for work, words in writing.items()}
