@@ -10,7 +10,6 @@ from dendril.errors import InputError
 from dendril.kernels.threads import parallel_map
 from dendril.unmixing import averaging, rare, selection
 from dendril.unmixing._linear import affine_rank, energy, principal_axes, rank, unexplained, unit
-from dendril.unmixing.blocks import evenly_spread
 from dendril.unmixing.cloud import Cloud
 from dendril.unmixing.survey import Survey
 
@@ -19,7 +18,7 @@ LEAST_SCATTERS = 1.75  # the same angle, in units of the material's own scatter
 
 _NEEDED = 1.4  # a material is needed if the misfit would grow by this factor without it
 _MOST_FITTED = 24  # the search takes time as the count to the fifth power
-_JUDGES = 1500  # sampled pixels on which a choice of candidates is tried
+JUDGES = 1500  # sampled pixels on which a choice of candidates is tried
 
 
 @dataclass(frozen=True)
@@ -67,26 +66,22 @@ class TooManyMaterialsError(InputError):
         super().__init__(f"{count} materials were asked for, but the data holds at most {most}")
 
 
-def choose(surveyed: Survey, count: int) -> Choice:
+def choose(surveyed: Survey, count: int, judges: int = JUDGES) -> Choice:
     """Start from the largest simplex and from the best fit, and judge the two after averaging."""
     height = _height(surveyed, count)
-    cloud, is_shortlisted = surveyed.cloud.lifted(height), surveyed.is_shortlisted
-    rows = np.flatnonzero(is_shortlisted)
+    cloud, rows = surveyed.cloud.lifted(height), np.flatnonzero(surveyed.is_shortlisted)
     candidates = cloud.points[rows]
     if (most := affine_rank(candidates) + 1) < count:
         raise TooManyMaterialsError(count, most)
-
-    fraction = min(1, _JUDGES / len(cloud.points))
-    is_judge = is_shortlisted.copy()
-    is_judge[evenly_spread(np.arange(len(is_judge)), fraction)] = True
-    weights = cloud.weights / np.where(is_shortlisted, 1, fraction)
-    judges = Cloud(cloud.points, weights, cloud.noise).take(is_judge)
 
     trusted = np.flatnonzero(~surveyed.is_lonely[rows])
     if len(trusted) < count or affine_rank(candidates[trusted]) + 1 < count:
         trusted = np.arange(len(rows))
     simplex = trusted[selection.largest_simplex(candidates[trusted], count)].tolist()
-    fitted = selection.best_fit(judges, candidates, simplex) if count <= _MOST_FITTED else simplex
+    fitted = simplex
+    if count <= _MOST_FITTED:
+        jury = surveyed.thinned(judges).cloud.lifted(height)
+        fitted = selection.best_fit(jury, candidates, simplex)
 
     def averaged(chosen: list[int]) -> Choice:
         is_kept = ~surveyed.is_lonely

@@ -12,7 +12,7 @@ import numpy as np
 from dendril._typing import Array
 from dendril.unmixing import facets
 from dendril.unmixing._linear import ROUNDING, energy, principal_axes, unexplained, unit
-from dendril.unmixing.choice import Choice, TooManyMaterialsError, choose
+from dendril.unmixing.choice import JUDGES, Choice, TooManyMaterialsError, choose
 from dendril.unmixing.rare import LEAST_PIXELS
 from dendril.unmixing.spread import Spread
 from dendril.unmixing.survey import Survey
@@ -26,6 +26,7 @@ _LAST_AXES = 4
 _LEAST_ANGLE = 1.0  # degrees; variability of a few kinds leaves a clear gap too
 _ALWAYS_TRIED = 5
 _PATIENCE = 2  # counts in a row that may fail before the search ends
+_TRIAL_PIXELS, _TRIAL_JUDGES = 2500, 600  # a verdict needs fewer pixels than a spectrum does
 
 
 class Trial(NamedTuple):
@@ -62,7 +63,7 @@ def count_materials(surveyed: Survey) -> CountEvidence:
         materials = len(trials) + 2
         if materials > surveyed.subspace.count:
             surveyed = surveyed.with_room_for(materials + 4)
-        if not (choice := _choice(surveyed, materials)):
+        if not (choice := _choice(surveyed.thinned(_TRIAL_PIXELS), materials, _TRIAL_JUDGES)):
             break
         trials.append(Trial(materials, *choice.weakest))
         count = materials if choice.is_distinct else count
@@ -137,8 +138,8 @@ def _fits_within_noise(choice: Choice) -> bool:
     return bool(np.median(outside) <= cloud.noise * len(corners) / 2)
 
 
-def _choice(surveyed: Survey, count: int) -> Choice | None:
+def _choice(surveyed: Survey, count: int, judges: int = JUDGES) -> Choice | None:
     try:
-        return choose(surveyed, count)
+        return choose(surveyed, count, judges)
     except TooManyMaterialsError:
         return None

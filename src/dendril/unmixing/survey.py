@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,15 @@ from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.unmixing import witnesses
 from dendril.unmixing._linear import energy
-from dendril.unmixing.blocks import Picker, Pixels, Scene, gather_in_memory, highest, union
+from dendril.unmixing.blocks import (
+    Picker,
+    Pixels,
+    Scene,
+    evenly_spread,
+    gather_in_memory,
+    highest,
+    union,
+)
 from dendril.unmixing.cloud import Cloud
 from dendril.unmixing.spread import Spread
 from dendril.unmixing.stripes import Stripes
@@ -41,6 +49,22 @@ class Survey:
         kept = self.sample if self.stands_for == 1 else union([self.sample, self.pixels])
         gather = functools.partial(gather_in_memory, pixels=kept)
         return _surveyed(self.sample, self.stands_for, self.spread, self.stripes, count, gather)
+
+    def thinned(self, size: int) -> "Survey":
+        """With about `size` of the sampled pixels, beside the extreme ones."""
+        if (fraction := size / len(self.is_lonely)) >= 1:
+            return self
+        is_extreme = self.is_shortlisted | self.is_lonely
+        is_kept = is_extreme.copy()
+        is_kept[evenly_spread(np.arange(len(is_kept)), fraction)] = True
+        weights = self.cloud.weights / np.where(is_extreme, 1, fraction)
+        return replace(
+            self,
+            pixels=self.pixels.take(is_kept),
+            cloud=replace(self.cloud, weights=weights).take(is_kept),
+            is_shortlisted=self.is_shortlisted[is_kept],
+            is_lonely=self.is_lonely[is_kept],
+        )
 
 
 def survey(scene: Scene, sample: Pixels, room: Callable[[Spread], int]) -> Survey:
