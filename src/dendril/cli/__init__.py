@@ -22,6 +22,7 @@ _COMMANDS = {
     "train": "Fit a readable classifier to a table, and report its accuracy and rules.",
     "predict": "Classify a table's rows with a trained classifier.",
 }
+_OBJECTS_PER_COLLECTION = 200_000  # at Python's 700, imports spend a fifth of their time on it
 
 app = App(
     name="dendril",
@@ -69,6 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The program itself, which owns its signals, its streams and its exit."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, _terminate)
     # In a file or a pipe, Windows would use a code page that lacks most letters.
     encoding = None if sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
