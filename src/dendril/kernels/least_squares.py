@@ -8,6 +8,7 @@ from dendril.kernels.loading import lazy_kernel
 from dendril.kernels.threads import parallel_map, shares
 
 _THREAD_WORK = 1 << 16  # pixels times count², about a quarter of a millisecond
+_NUMPY_OVERHEAD = 1 << 21  # even the smallest problem takes hundreds of calls
 _SOLVER = lazy_kernel("solver")
 
 
@@ -20,7 +21,7 @@ def solve_nonnegative(gram: Array, targets: Array, sum_weight: float = 0.0) -> t
     gram, targets = np.ascontiguousarray(gram, float), np.asarray(targets, float)
     pixels, count = targets.shape
     solutions, explained = np.empty_like(targets), np.empty(pixels)
-    kernel = _SOLVER.get((pixels + 2048) * count * (count + 6) * 8)
+    kernel = _SOLVER.get((pixels + 2048) * count * (count + 6) * 8 + _NUMPY_OVERHEAD)
     if kernel is None:
         rows = np.empty((count + active_set.scratch_rows(count), pixels))
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # in discarded lanes

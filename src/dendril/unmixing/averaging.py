@@ -20,7 +20,6 @@ _SCATTERS = 2.8  # a window's width, in standard deviations of the variability
 _CORE = 0.2  # the part of a material's total abundance that its core holds
 _CORE_IMPURITY = 0.5
 _CORE_SCATTERS = 4.0
-_SETTLING_ROUNDS = 8
 _CORE_ROUNDS = 2
 _SETTLED = 1e-3  # radians
 
@@ -32,13 +31,11 @@ class Windows(NamedTuple):
     coverage: Array  # about what part of each material's total abundance they hold
 
 
-def settle(cloud: Cloud, corners: Array, rare_places: Sequence[int] = ()) -> Array:
+def settle(cloud: Cloud, corners: Array, rare_places: Sequence[int], rounds: int) -> Array:
     """Move each corner to the mean of the pixels that are pure within their own scatter."""
-    for _ in range(_SETTLING_ROUNDS):
-        before, corners = (
-            corners,
-            _windows(cloud, corners, rare_places, False).weights @ cloud.points,
-        )
+    for _ in range(rounds):
+        before = corners
+        corners = _windows(cloud, before, rare_places, reach_core=False).weights @ cloud.points
         if energy(unit(corners) - unit(before)).max() < _SETTLED**2:
             break
     return corners
@@ -50,7 +47,7 @@ def cores(cloud: Cloud, corners: Array, rare_places: Sequence[int]) -> Windows:
     More rounds would let a corner slide along an edge that is crowded with mixtures.
     """
     for _ in range(_CORE_ROUNDS):
-        windows = _windows(cloud, corners, rare_places, True)
+        windows = _windows(cloud, corners, rare_places, reach_core=True)
         corners = windows.weights @ cloud.points
     return windows
 
@@ -86,11 +83,12 @@ def _common_windows(cloud: Cloud, corners: Array, reach_core: bool) -> Windows:
     nearby /= nearby.sum(axis=1, keepdims=True)
 
     # What lies off the endmembers' span, beyond the noise, shows how pixels scatter within it.
-    span = np.linalg.svd(corners, full_matrices=False)[2]
+    mixtures, strengths, span = np.linalg.svd(corners, full_matrices=False)
     excess = cloud.direction_energy - np.square(span @ cloud.directions.T).sum(axis=0)
     excess -= 1.2 * (span.shape[1] - len(span)) * cloud.angular_noise
     variability, noise = np.maximum(nearby @ excess, 0), nearby @ cloud.angular_noise
-    gain = np.sqrt(energy(np.linalg.pinv(corners).T))  # the change in a share for one radian
+    strengths[strengths <= 1e-15 * strengths[0]] = np.inf
+    gain = np.sqrt(energy(mixtures / strengths))  # the change in a share for one radian
     width = np.minimum(gain * (np.sqrt(noise) + _SCATTERS * np.sqrt(variability)), _WIDEST)
     if reach_core:  # a tail's few pixels span their own corner, so the whole scene has a say
         reach = _CORE_SCATTERS * gain * np.sqrt(np.maximum(variability, np.median(excess)))

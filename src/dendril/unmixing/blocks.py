@@ -25,6 +25,8 @@ class Pixels(NamedTuple):
 
 
 def union(parts: Iterable[Pixels]) -> Pixels:
+    if len(parts := list(parts)) == 1:
+        return parts[0]
     positions, spectra = map(np.concatenate, zip(*parts, strict=True))
     if (positions[1:] > positions[:-1]).all():
         return Pixels(positions, spectra)
@@ -60,7 +62,7 @@ class Scene(Protocol):
 
 def picked(pick: Picker, *parts: Pixels) -> Pixels:
     """Summarise a block, or merge summaries."""
-    pixels = union(parts) if len(parts) > 1 else parts[0]
+    pixels = union(parts)
     rows = pick(pixels) if len(pixels.positions) else pixels.positions
     return pixels if len(rows) == len(pixels.positions) else pixels.take(rows)
 

@@ -1,5 +1,7 @@
 """Provisional endmembers for a given count, from the survey alone."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +12,7 @@ from dendril.errors import InputError
 from dendril.kernels.threads import parallel_map
 from dendril.unmixing import averaging, rare, selection
 from dendril.unmixing._linear import affine_rank, energy, principal_axes, rank, unexplained, unit
-from dendril.unmixing.cloud import Cloud
+from dendril.unmixing.cloud import Cloud, lift
 from dendril.unmixing.survey import Survey
 
 LEAST_ANGLE = 3.0  # degrees from any mixture of the others
@@ -18,7 +20,9 @@ LEAST_SCATTERS = 1.75  # the same angle, in units of the material's own scatter
 
 _NEEDED = 1.4  # a material is needed if the misfit would grow by this factor without it
 _MOST_FITTED = 24  # the search takes time as the count to the fifth power
-JUDGES = 1500  # sampled pixels on which a choice of candidates is tried
+_JUDGES = 1500  # sampled pixels on which a choice of candidates is tried
+_ROUGH_PIXELS, _ROUGH_JUDGES = 2500, 600
+_SETTLING_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -66,37 +70,64 @@ class TooManyMaterialsError(InputError):
         super().__init__(f"{count} materials were asked for, but the data holds at most {most}")
 
 
-def choose(surveyed: Survey, count: int, judges: int = JUDGES) -> Choice:
+def choose(surveyed: Survey, count: int) -> Choice:
     """Start from the largest simplex and from the best fit, and judge the two after averaging."""
     height = _height(surveyed, count)
-    cloud, rows = surveyed.cloud.lifted(height), np.flatnonzero(surveyed.is_shortlisted)
-    candidates = cloud.points[rows]
-    if (most := affine_rank(candidates) + 1) < count:
-        raise TooManyMaterialsError(count, most)
-
-    trusted = np.flatnonzero(~surveyed.is_lonely[rows])
-    if len(trusted) < count or affine_rank(candidates[trusted]) + 1 < count:
-        trusted = np.arange(len(rows))
-    simplex = trusted[selection.largest_simplex(candidates[trusted], count)].tolist()
-    fitted = simplex
+    starts = [_simplex(surveyed, count, height)]
     if count <= _MOST_FITTED:
-        jury = surveyed.thinned(judges).cloud.lifted(height)
-        fitted = selection.best_fit(jury, candidates, simplex)
+        starts.append(_best_fit(surveyed.thinned(_JUDGES), count, height, starts[0], []))
+    return _best_averaged(surveyed, height, starts, _SETTLING_ROUNDS)
+
+
+def rough_choices(surveyed: Survey) -> Iterator[Choice]:
+    """For two materials, then three, and so on while the data holds them.
+
+    A verdict on a count needs less care than a spectrum does. So these look at fewer pixels, and
+    each best fit grows from the one before.
+    """
+    few, fitted = surveyed.thinned(_ROUGH_PIXELS), list[int]()
+    for count in itertools.count(2):
+        if count > surveyed.subspace.count:
+            surveyed = surveyed.with_room_for(count + 4)
+            few, fitted = surveyed.thinned(_ROUGH_PIXELS), []
+        height = _height(few, count)
+        try:
+            simplex = _simplex(few, count, height)
+        except TooManyMaterialsError:
+            return
+        fitted = _best_fit(few.thinned(_ROUGH_JUDGES), count, height, fitted)
+        yield _best_averaged(few, height, [simplex, fitted], _SETTLING_ROUNDS // 2)
+
+
+def _simplex(surveyed: Survey, count: int, height: float) -> list[int]:
+    """Places in the shortlist. Outliers take part only if the rest are too few."""
+    shortlist = lift(surveyed.cloud.points[surveyed.is_shortlisted], height)
+    for rows in np.flatnonzero(~surveyed.is_lonely[surveyed.is_shortlisted]), range(len(shortlist)):
+        if (most := affine_rank(shortlist[rows]) + 1 if len(rows) else 0) >= count:
+            return [int(rows[n]) for n in selection.largest_simplex(shortlist[rows], count)]
+    raise TooManyMaterialsError(count, most)
+
+
+def _best_fit(surveyed: Survey, count: int, height: float, *starts: list[int]) -> list[int]:
+    cloud = surveyed.cloud.lifted(height)
+    return selection.best_fit(cloud, cloud.points[surveyed.is_shortlisted], count, starts)
+
+
+def _best_averaged(surveyed: Survey, height: float, starts: list[list[int]], rounds: int) -> Choice:
+    cloud, shortlist = surveyed.cloud.lifted(height), np.flatnonzero(surveyed.is_shortlisted)
 
     def averaged(chosen: list[int]) -> Choice:
-        is_kept = ~surveyed.is_lonely
-        is_kept[rows[chosen]] = True
+        corners, count, is_kept = cloud.points[shortlist[chosen]], len(chosen), ~surveyed.is_lonely
+        is_kept[shortlist[chosen]] = True
         kept = cloud if is_kept.all() else cloud.take(is_kept)
         # Where materials vary, an extreme pixel is often alone, yet is the tail of a common one.
         is_fixed = (kept.principal_axes[0][count:] < 2 * kept.noise).all()
-        _, _, islands = rare.set_apart(kept, candidates[chosen], range(count) if is_fixed else ())
+        _, _, islands = rare.set_apart(kept, corners, range(count) if is_fixed else ())
         places = tuple(islands) if len(islands) < count else ()
-        return Choice(
-            averaging.settle(kept, candidates[chosen], places), height, is_kept, kept, places
-        )
+        corners = averaging.settle(kept, corners, places, rounds)
+        return Choice(corners, height, is_kept, kept, places)
 
-    starts = [simplex] if set(fitted) == set(simplex) else [simplex, fitted]
-    choices = parallel_map(averaged, starts)
+    choices = parallel_map(averaged, starts[:1] if set(starts[0]) == set(starts[-1]) else starts)
     if len(choices) > 1:
         choices.sort(key=lambda choice: cloud.misfit(choice.corners))
     return _with_rare_materials(choices[0])
@@ -111,7 +142,7 @@ def _with_rare_materials(choice: Choice) -> Choice:
             break
         corners, rare_places = choice.corners.copy(), (*choice.rare_places, place)
         corners[place] = material
-        corners = averaging.settle(cloud, corners, rare_places)
+        corners = averaging.settle(cloud, corners, rare_places, _SETTLING_ROUNDS)
         choice = replace(choice, corners=corners, rare_places=rare_places)
         places.remove(place)
     return choice

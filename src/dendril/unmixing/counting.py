@@ -12,7 +12,7 @@ import numpy as np
 from dendril._typing import Array
 from dendril.unmixing import facets
 from dendril.unmixing._linear import ROUNDING, energy, principal_axes, unexplained, unit
-from dendril.unmixing.choice import JUDGES, Choice, TooManyMaterialsError, choose
+from dendril.unmixing.choice import Choice, TooManyMaterialsError, choose, rough_choices
 from dendril.unmixing.rare import LEAST_PIXELS
 from dendril.unmixing.spread import Spread
 from dendril.unmixing.survey import Survey
@@ -26,7 +26,6 @@ _LAST_AXES = 4
 _LEAST_ANGLE = 1.0  # degrees; variability of a few kinds leaves a clear gap too
 _ALWAYS_TRIED = 5
 _PATIENCE = 2  # counts in a row that may fail before the search ends
-_TRIAL_PIXELS, _TRIAL_JUDGES = 2500, 600  # a verdict needs fewer pixels than a spectrum does
 
 
 class Trial(NamedTuple):
@@ -39,7 +38,6 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class CountEvidence:
-    count: int
     rule: Literal["noise floor", "distinctness"]
     strengths: Array  # the root mean square along each leading axis, relative to the first
     rare: int = 0  # materials that are too rare to show in `strengths`
@@ -52,30 +50,31 @@ def room_for(spread: Spread) -> int:
     return count + 2 if count else _VARIABLE_ROOM
 
 
-def count_materials(surveyed: Survey) -> CountEvidence:
+def choose_counted(surveyed: Survey) -> tuple[Survey, Choice, CountEvidence]:
+    """What `choose` gives for the count, and the survey that it was given."""
     moments = surveyed.spread.moments
     strengths = np.sqrt(moments[: MOST_COUNTED + 5] / moments[0])
     if fixed := _count_fixed_spectra(surveyed):
-        return CountEvidence(fixed[0], "noise floor", strengths, fixed[1])
+        return fixed[0], fixed[1], CountEvidence("noise floor", strengths, rare=fixed[2])
 
     count, trials = 1, list[Trial]()
-    while len(trials) + 1 < min(max(count + _PATIENCE, _ALWAYS_TRIED), MOST_COUNTED):
-        materials = len(trials) + 2
-        if materials > surveyed.subspace.count:
-            surveyed = surveyed.with_room_for(materials + 4)
-        if not (choice := _choice(surveyed.thinned(_TRIAL_PIXELS), materials, _TRIAL_JUDGES)):
-            break
+    for materials, choice in enumerate(rough_choices(surveyed), 2):
         trials.append(Trial(materials, *choice.weakest))
         count = materials if choice.is_distinct else count
+        if materials >= min(max(count + _PATIENCE, _ALWAYS_TRIED), MOST_COUNTED):
+            break
     # Many materials, too well mixed to look distinct, end abruptly. Variability fades into noise.
     axes = _axes_above_noise(surveyed.spread)
     if 3 * count < axes and moments[axes - _LAST_AXES] > _CLEAR_GAP * moments[axes]:
-        return CountEvidence(axes, "noise floor", strengths)
-    return CountEvidence(count, "distinctness", strengths, trials=tuple(trials))
+        count, evidence = axes, CountEvidence("noise floor", strengths)
+    else:
+        evidence = CountEvidence("distinctness", strengths, trials=tuple(trials))
+    surveyed = surveyed.with_room_for(count)
+    return surveyed, choose(surveyed, count), evidence
 
 
-def _count_fixed_spectra(surveyed: Survey) -> tuple[int, int] | None:
-    """The count, and how many of those are rare, if a simplex of that size explains the scene."""
+def _count_fixed_spectra(surveyed: Survey) -> tuple[Survey, Choice, int] | None:
+    """A choice that explains the scene to within its noise, and how many in it are rare."""
     if not (most := _axes_above_noise(surveyed.spread)):
         return None
     cloud = surveyed.cloud.take(~surveyed.is_lonely)
@@ -89,12 +88,15 @@ def _count_fixed_spectra(surveyed: Survey) -> tuple[int, int] | None:
     mean = np.average(cloud.points, axis=0, weights=cloud.weights)
     is_centred = mean @ mean < 0.05 * moments.sum()  # so no axis goes to the mean
     count = strong + rare + faint + int(is_centred)
-    if not 0 < count <= MOST_COUNTED or not (
-        choice := _choice(surveyed.with_room_for(count), count)
-    ):
+    if not 0 < count <= MOST_COUNTED:
+        return None
+    surveyed = surveyed.with_room_for(count)
+    try:
+        choice = choose(surveyed, count)
+    except TooManyMaterialsError:
         return None
     is_clear = most <= strong + 1 and choice.weakest[0] >= _LEAST_ANGLE
-    return (count, rare) if is_clear or _fits_within_noise(choice) else None
+    return (surveyed, choice, rare) if is_clear or _fits_within_noise(choice) else None
 
 
 def _last_gap(moments: Array, size: int, gap: float) -> int:
@@ -136,10 +138,3 @@ def _fits_within_noise(choice: Choice) -> bool:
     span = np.linalg.qr(corners.T)[0]
     outside = energy(unexplained(cloud.points @ span, corners @ span))
     return bool(np.median(outside) <= cloud.noise * len(corners) / 2)
-
-
-def _choice(surveyed: Survey, count: int, judges: int = JUDGES) -> Choice | None:
-    try:
-        return choose(surveyed, count, judges)
-    except TooManyMaterialsError:
-        return None

@@ -15,7 +15,7 @@ from dendril.unmixing._linear import energy, unit
 from dendril.unmixing.blocks import Pixels, Scene, highest, union
 from dendril.unmixing.choice import Choice, TooManyMaterialsError, choose
 from dendril.unmixing.cloud import Cloud, lift
-from dendril.unmixing.counting import CountEvidence, count_materials, room_for
+from dendril.unmixing.counting import CountEvidence, choose_counted, room_for
 from dendril.unmixing.stripes import Stripes
 from dendril.unmixing.subspace import Subspace
 from dendril.unmixing.survey import Survey, sound_rows, survey
@@ -47,15 +47,12 @@ def checked_count(count: Count) -> Count:
 def extract(scene: Scene, sample: Pixels, count: Count) -> Extraction:
     evidence = None
     if count == "auto":
-        surveyed = survey(scene, sample, room_for)
-        evidence = count_materials(surveyed)
-        count = evidence.count
-        surveyed = surveyed.with_room_for(count)
+        surveyed, choice, evidence = choose_counted(survey(scene, sample, room_for))
     elif count > (most := min(scene.shape[0], scene.shape[1] + 1)):
         raise TooManyMaterialsError(count, most)
     else:
         surveyed = survey(scene, sample, lambda _: count)
-    choice = choose(surveyed, count)
+        choice = choose(surveyed, count)
     is_kept = np.isin(surveyed.sample.positions, surveyed.pixels.positions[choice.is_kept])
     endmembers = _refined(scene, surveyed, choice)
     return Extraction(endmembers, evidence, surveyed.stripes, float(np.mean(~is_kept)))

@@ -20,14 +20,20 @@ def noise_bands(sample: Array) -> Array:
     if not _FEWEST_BANDS <= bands <= min(_MOST_BANDS, pixels // 3):
         return np.zeros(bands, bool)
     some = sample[:: max(1, pixels // (_PIXELS_PER_BAND * bands))].T.astype(float, "C")
-    some -= np.median(some, axis=1, keepdims=True)
-    spreads = np.quantile(np.abs(some), 0.75, axis=1)
+    some -= _quantile(some, 0.5)[:, None]
+    spreads = _quantile(np.abs(some), 0.75)
     if not spreads.all():
         return np.zeros(bands, bool)
     some = np.clip(some / spreads[:, None], -4, 4)  # so that no spike decides
     inverse = np.linalg.inv(some @ some.T + 1e3 * ROUNDING * some.size * np.eye(bands))
-    noise = np.quantile(np.abs(inverse @ some), 0.75, axis=1) / inverse.diagonal()
+    noise = _quantile(np.abs(inverse @ some), 0.75) / inverse.diagonal()
     noise *= some.shape[1] / (some.shape[1] - bands)  # each pixel helped to predict itself
     typical = np.median(noise * spreads)
     is_noisy_scene = np.median(noise) > 1e-4  # in a simulation, a lone peak would look like noise
     return (noise > _USELESS) & (noise * spreads > _LOUD * typical) & is_noisy_scene
+
+
+def _quantile(rows: Array, fraction: float) -> Array:
+    """Of each row. `np.quantile` selects several ranks, which takes ten times as long as one."""
+    rank = int(fraction * rows.shape[1])
+    return np.partition(rows, rank)[:, rank]

@@ -1,6 +1,7 @@
 """Chooses the shortlisted pixels that are closest to being the endmembers."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,8 +38,10 @@ def largest_simplex(candidates: Array, count: int) -> list[int]:
     return chosen
 
 
-def best_fit(cloud: Cloud, candidates: Array, start: list[int]) -> list[int]:
-    """The rows whose mixtures fit the cloud best, by swaps from `start` and from a greedy start."""
+def best_fit(
+    cloud: Cloud, candidates: Array, count: int, starts: Sequence[Sequence[int]]
+) -> list[int]:
+    """The rows whose mixtures fit the cloud best, by adding to each start and then swapping."""
 
     @functools.cache
     def misfit(chosen: frozenset[int]) -> float:
@@ -48,10 +51,13 @@ def best_fit(cloud: Cloud, candidates: Array, start: list[int]) -> list[int]:
     def promising(chosen: frozenset[int]) -> list[int]:
         return _promising(cloud, candidates, sorted(chosen))
 
-    def improved(chosen: list[int]) -> list[int]:
+    def improved(start: Sequence[int]) -> list[int]:
+        chosen = list(start)
+        while len(chosen) < count:
+            chosen.append(promising(frozenset(chosen))[0])
         for _ in range(_SWEEPS):
             before = list(chosen)
-            for place in range(len(chosen)):
+            for place in range(count):
                 others = frozenset(chosen) - {chosen[place]}
                 trial = min((misfit(others | {row}), row) for row in promising(others))
                 if trial[0] < 0.99 * misfit(frozenset(chosen)):
@@ -60,14 +66,7 @@ def best_fit(cloud: Cloud, candidates: Array, start: list[int]) -> list[int]:
                 break
         return chosen
 
-    def greedy() -> list[int]:
-        chosen: list[int] = []
-        for _ in start:
-            chosen.append(promising(frozenset(chosen))[0])
-        return chosen
-
-    results = parallel_map(lambda begin: improved(begin()), [start.copy, greedy])
-    return min(results, key=lambda rows: misfit(frozenset(rows)))
+    return min(parallel_map(improved, starts), key=lambda rows: misfit(frozenset(rows)))
 
 
 def _promising(cloud: Cloud, candidates: Array, chosen: list[int]) -> list[int]:
