@@ -37,4 +37,7 @@ class Attributes(NamedTuple):
 
 
 def _signals(senses: Senses, lines: Array, usual: Array, features: int) -> Array:
-    return senses.backward((lines - usual[:, None]) * (lines != 0), features).T
+    centred = lines.astype(float)
+    centred -= usual[:, None]
+    centred[lines == 0] = 0
+    return senses.backward(centred, features).T

@@ -43,7 +43,7 @@ class Bank:
         """(lines, samples): 1 and −1 for each index's row, and 0 for an unknown index."""
         wired = [array.wiring[rows] for array, rows in zip(self.arrays, indexers.T, strict=True)]
         signs = 2 * np.concatenate(wired, axis=1).view(np.int8) - 1
-        return (signs * (indexers >= 0).repeat(self.moduli, axis=1)).T
+        return np.ascontiguousarray(signs.T) * (indexers.T >= 0).repeat(self.moduli, axis=0)
 
     def places(self, indexers: Array) -> Array:
         """Where each index lies among all the arrays' rows. An unknown one lies just past them."""
@@ -76,9 +76,10 @@ class Bank:
     def _nearest(self, rows: Array) -> Array:
         lines = self.senses.on_off(rows).T
         found = np.column_stack([array.nearest(lines[:, at]) for array, at in self._parts])
-        # The spare line is always known, so count the others.
-        known = np.add.reduceat(~np.isnan(lines), self._starts, axis=1, dtype=np.int16)
-        return np.where(known > 1, found, NONE)
+        if lines.dtype == bool:
+            return found
+        is_blind = [np.isnan(lines[:, at][:, :-1]).all(axis=1) for _, at in self._parts]
+        return np.where(np.transpose(is_blind), NONE, found)  # the spare line is always known
 
     @functools.cached_property
     def _signed_rows(self) -> SignedRows:

@@ -62,7 +62,7 @@ def singer_row(q: int, dimension: int) -> Array:
     frobenius = _orbit(one, _power(step, q, p), len(step), p)
     trace = sum(_power(frobenius, turns, p) for turns in range(dimension))
     points = _orbit(one, step, (q**dimension - 1) // (q - 1), p)
-    return ~(points @ trace % p).any(axis=1)
+    return np.count_nonzero(points @ trace % p, axis=1) == 0
 
 
 def _generator(p: int, degree: int) -> Array:

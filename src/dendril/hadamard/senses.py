@@ -33,23 +33,27 @@ class Senses:
 
     def on_off(self, X: Array) -> Array:
         """(lines, samples), for the paper's wiring: 1, 0, or NaN where the feature is missing."""
-        values, cells, signs = self._values(X), self.cells[:, 0], self.signs[:, None]
-        sides = np.where(np.isnan(values), np.float32(np.nan), values > self.levels[:, None])[cells]
-        return np.where(signs, sides * signs + (signs < 0), 0)
+        values, spare = self._values(X), np.zeros((1, len(X)), bool)
+        sides = np.vstack([is_high := values > self.levels[:, None], ~is_high, spare])
+        if np.count_nonzero(np.isnan(X)):
+            is_missing = np.isnan(values)
+            sides = np.where(np.vstack([is_missing, is_missing, spare]), np.float32(np.nan), sides)
+        places = self.cells[:, 0] + len(values) * (self.signs < 0)
+        return sides.take(np.where(self.signs, places, -1), axis=0)
 
     def evidence(self, X: Array) -> Array:
         """(lines, samples): sums of centred cells. A missing feature adds nothing."""
         values = self._values(X)
         centred = (values > self.levels[:, None]) * np.int16(_UNIT)
         centred -= self.means[:, None]
-        if values.dtype.kind == "f":
+        if np.count_nonzero(np.isnan(X)):
             centred *= ~np.isnan(values)
         return self._pooling @ centred
 
     def backward(self, lines: Array, n_features: int) -> Array:
         """(lines, samples) to (features, samples): the wiring run in reverse."""
-        by_cell, features = self._pooling.T @ lines, np.zeros((n_features, lines.shape[1]))
-        features[: self._owners.shape[0]] = self._owners @ by_cell
+        features = np.zeros((n_features, lines.shape[1]))
+        features[: self._reversed.shape[0]] = self._reversed @ lines
         return features
 
     def _values(self, X: Array) -> Array:
@@ -62,9 +66,9 @@ class Senses:
         return csr_array((self.signs.repeat(pooled), places), (lines, len(self.features)))
 
     @functools.cached_property
-    def _owners(self) -> Any:
+    def _reversed(self) -> Any:
         count = len(self.features)
-        return csr_array((np.ones(count), (self.features, np.arange(count))))
+        return csr_array((np.ones(count), (self.features, np.arange(count)))) @ self._pooling.T
 
     def state(self) -> dict[str, Array]:
         return {f"cell_{field.name}": getattr(self, field.name) for field in fields(self)}

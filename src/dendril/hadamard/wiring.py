@@ -94,7 +94,7 @@ class Wiring:
         found = self._packed_rows.answer(question, rows, threshold)
         return None if found is None else _in_batch(found, X)
 
-    def _best(self, scores: Array, is_seen: Array | None) -> Array:
+    def _best(self, scores: Array, is_seen: Array | np.bool_ | None) -> Array:
         rows = scores.argmax(axis=-1)
         if len(self._dead) == len(self.matrix):
             return np.full_like(rows, NONE)[()]

@@ -58,7 +58,7 @@ class PackedRows:
         if (pack := lazy_kernel("packing", X.dtype).get(work)) is None:
             return None
         if question in (COUNTS, DISTANCES):
-            found = np.empty((samples, self._count), np.int16)
+            found: Array = np.empty((samples, self._count), np.int16)
             limit = self._size
         else:
             found = np.empty(samples, np.int64)

@@ -35,7 +35,7 @@ class SignedRows:
 
         None if NumPy would be quicker, or if a sum might overflow.
         """
-        sums = np.empty((len(X), len(self._is_alive)), dtype)
+        sums: Array = np.empty((len(X), len(self._is_alive)), dtype)
         return sums if self._fill(X, dtype, sums, np.empty((0, 0), np.int64)) else None
 
     def winners(self, X: Array, dtype: type) -> Array | None:
