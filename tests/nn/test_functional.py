@@ -59,7 +59,8 @@ def test_soft_products(name, dtype, temperature, route):
 def test_a_cold_soft_product_of_large_numbers_is_the_hard_one(route):
     tensors = [1000 * normal(20, 20, dtype=torch.float32) for _ in range(2)]
     hard = with_gradients(nn.max_product, tensors)
-    torch.testing.assert_close(with_gradients(nn.max_product, tensors, temperature=1e-5), hard)
+    for cold in 1e-5, 1e-50:
+        torch.testing.assert_close(with_gradients(nn.max_product, tensors, temperature=cold), hard)
 
 
 @pytest.mark.parametrize(
@@ -242,6 +243,7 @@ def ones(*shape):
         (lambda: nn.distances(ones(4), ones(2, 4), ones(2, 4), "l2"), "one of 'city-block', 'box'"),
         (lambda: nn.dilation2d(ones(2, 5, 5), ones(3, 3, 3)), r"\(…, 3, rows, columns\)"),
         (lambda: nn.dilation2d(ones(5, 5), ones(1, 1, 3, 3)), "weight must be"),
+        (lambda: nn.dilation2d(ones(5, 5), ones(3, 3).bool()), "for a footprint"),
         (lambda: nn.dilation2d(ones(2, 5), ones(3, 3)), "2 × 5 is too small"),
         (lambda: nn.erosion2d(ones(5, 5), ones(3, 3), 0), "stride must be .* at least 1"),
         (lambda: nn.erosion2d(ones(5, 5), ones(3, 3), 2, "same"), "needs a stride of 1"),

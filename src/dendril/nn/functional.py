@@ -90,8 +90,7 @@ def dilation2d(
     >>> dilation2d(torch.tensor([[0.0, 9, 0]]), torch.tensor([[1.0, 2, 3]]), padding="same")
     tensor([[10., 11., 12.]])
     """
-    dtype, (x, weight) = floats("x and weight", x, weight)
-    return narrowed(_morphology(x, weight, stride, padding, softness(temperature), 1), dtype)
+    return _morphology(x, weight, stride, padding, softness(temperature), 1)
 
 
 def erosion2d(
@@ -107,8 +106,7 @@ def erosion2d(
     >>> erosion2d(torch.tensor([[10.0, 11, 12]]), torch.tensor([[1.0, 2, 3]]))
     tensor([[9.]])
     """
-    dtype, (x, weight) = floats("x and weight", x, weight)
-    return narrowed(_morphology(x, weight, stride, padding, softness(temperature), -1), dtype)
+    return _morphology(x, weight, stride, padding, softness(temperature), -1)
 
 
 def margins(size: tuple[int, int], stride: tuple[int, int], padding: Padding) -> list[int]:
@@ -163,6 +161,9 @@ def _matrix_product(A: Tensor, B: Tensor, heat: Tensor | None, largest: bool) ->
 def _morphology(
     x: Tensor, weight: Tensor, stride: Pair, padding: Padding, heat: Tensor | None, sign: int
 ) -> Tensor:
+    if isinstance(weight, Tensor) and weight.dtype is torch.bool:
+        raise InputError("weight holds heights; for a footprint, pass torch.where(mask, 0, -inf)")
+    dtype, (x, weight) = floats("x and weight", x, weight)
     if weight.ndim not in (2, 3) or not weight.shape[-2:].numel():
         shape = tuple(weight.shape)
         raise InputError(f"weight must be (channels, rows, columns) or one plane, not {shape}")
@@ -179,4 +180,4 @@ def _morphology(
     else:
         weight, sides = -weight, [left, right, top, bottom]
     out = extremes(x, weight.expand(*x.shape[:-2], *size), heat, list(stride), sides, sign)[0]
-    return out if heat is None else out.clone()
+    return narrowed(out if heat is None else out.clone(), dtype)

@@ -10,6 +10,7 @@ from dendril.errors import InputError
 from dendril.kernels.threads import spans
 
 CHUNK_TERMS = 1 << 22
+_COLDEST = 1e-30  # its reciprocal fits in float32
 
 
 def stacked(*tensors: Tensor) -> list[Tensor]:
@@ -62,4 +63,4 @@ def degrees(temperature: Tensor | None) -> float:
         return 0.0
     if not 0 < (value := temperature.item()) < math.inf:
         raise InputError(f"a temperature given as a tensor must be above 0, not {value}")
-    return value
+    return max(value, _COLDEST)
