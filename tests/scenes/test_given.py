@@ -8,6 +8,7 @@ from dendril import demo_scene, open_cube, read_library, unmix
 from dendril.errors import InputError
 from dendril.io.bands import Bands
 from dendril.io.libraries import write_endmembers
+from dendril.scenes.notes import notes
 from dendril.unmixing.mixtures import CONSTRAINTS
 
 DEMO = demo_scene(0, 40)
@@ -106,8 +107,36 @@ def test_a_spectrum_of_zeros_stands_for_shade(constraint):
     options = {"endmembers": np.r_[SPECTRA, SHADE], "constraint": constraint}
     result = unmix(0.6 * EVEN, **options)
     assert_true_fractions(result.abundances[..., :5] / 0.6)
-    with pytest.raises(InputError, match=r"255 times as bright.*without the dark one"):
-        unmix(255 * EVEN, **options)
+
+
+@pytest.mark.parametrize("factor", [1.1, 1.3, 255, 1 / 255])
+def test_shade_never_has_to_explain_a_brighter_scene(factor):
+    light = np.random.default_rng(0).uniform(0.6, 1.4, (40, 40, 1)).clip(max=1.2)
+    options = {"endmembers": np.r_[SPECTRA, SHADE]}
+    assert_true_fractions(unmix(factor * light * EVEN, **options).abundances[..., :5] * 1.2 / light)
+
+
+def test_full_refuses_shade_for_a_scene_in_other_units():
+    with pytest.raises(InputError, match="255 times as bright"):
+        unmix(255 * EVEN, endmembers=np.r_[SPECTRA, SHADE], constraint="full")
+
+
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
+def test_a_brightness_that_biases_the_result_is_reported(constraint):
+    light = np.random.default_rng(0).uniform(0.8, 1.8, (40, 40, 1))
+    summary = unmix(light * EVEN, endmembers=SPECTRA, constraint=constraint).summary
+    assert summary["brightness"] == pytest.approx(1.3, abs=0.02)
+    is_biased = constraint not in ("auto", "scaled")
+    assert any("times as bright" in note for note in notes(summary)) == is_biased
+
+
+@pytest.mark.parametrize("constraint", ["nonnegative", "none"])
+def test_weights_that_need_not_sum_to_one_are_no_percentages(constraint):
+    values = EVEN.copy()
+    values[0, 0] = SPECTRA[0] + SPECTRA[1]  # a weight of one each, yet not pure
+    result = unmix(values, endmembers=SPECTRA, constraint=constraint)
+    assert "%" not in repr(result)
+    assert {"row": 0, "column": 0} not in [m["purest_pixel"] for m in result.summary["materials"]]
 
 
 @pytest.mark.parametrize("constraint", ["auto", "full", "scaled", "nonnegative"])

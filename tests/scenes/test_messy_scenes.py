@@ -158,6 +158,8 @@ def test_dead_and_hot_pixels_are_masked(cube, value):
         (np.s_[:, 30], 1, 0.2, [], [30]),
         (np.s_[:, 30:32, 40:70], 1, 0.05, [], [30, 31]),
         (np.s_[20], np.linspace(0.5, 1.5, 100), 0, [20], []),
+        (np.s_[:, 30:36], 1, 0.1 * np.sin(np.arange(100) / 7), [], range(30, 36)),
+        (np.s_[:5], 1 + 0.3 * np.sin(np.arange(100) / 5), 0, range(5), []),
         (np.s_[:, ::15], 1, 0.1, [], [0, 15, 30, 45]),
     ],
 )
@@ -174,6 +176,18 @@ def test_a_thin_or_edge_object_is_a_material(cube, place):
     other = smooth_spectra(5, seed=9)[2]
     cube[place] = other + np.random.default_rng(0).normal(0, 0.004, cube[place].shape)
     assert worst_angle(unmix(cube).endmembers, np.vstack([SPECTRA, other])[-1:]) < 0.5
+
+
+@pytest.mark.parametrize("ground", ["one material", "mixed"])
+def test_a_straight_strip_of_other_materials_is_no_stripe(cube, ground):
+    random, others = np.random.default_rng(0), smooth_spectra(5, seed=9)[[2, 4]]
+    if ground == "one material":
+        cube[:], others = SPECTRA[0] + random.normal(0, 0.004, cube.shape), others[:1]
+    shares = random.dirichlet(np.full(len(others), 0.3), (ROWS, 6))
+    cube[:, 20:26] = shares @ others + random.normal(0, 0.004, (ROWS, 6, 100))
+    result = unmix(cube)
+    assert result.summary["pixels"]["striped_columns"] == []
+    assert worst_angle(result.endmembers, others) < 0.5
 
 
 def test_the_order_of_wavelengths_changes_nothing(cube):

@@ -11,7 +11,7 @@ from dendril._text import plain, short
 from dendril.cli.options import AsJson, Axes, Overwrite, Variable
 from dendril.cli.printing import print_table, progress
 from dendril.outputs import unmix_to_folder
-from dendril.scenes.notes import headline, notes
+from dendril.scenes.notes import headline, notes, shares_in_words
 from dendril.unmixing.mixtures import Constraint
 
 
@@ -79,8 +79,11 @@ def print_summary(summary: dict[str, Any], out: Path, as_json: bool) -> None:
         print(json.dumps(summary, indent=2))
         return
     print(f"{summary['scene']['name']}: {headline(summary)}\n")
-    materials = summary["materials"]
-    print_table([("", short(m["name"]), f"{m['share']:6.1%}", _match(m)) for m in materials])
+    materials, (meaning, shares) = summary["materials"], shares_in_words(summary)
+    rows = [("", "", meaning, "library" if "library" in materials[0] else "")]
+    for material, share in zip(materials, shares, strict=True):
+        rows.append(("", short(material["name"]), share.rjust(len(meaning)), _match(material)))
+    print_table(rows)
     print("", *notes(summary), f"Report: {plain(str(out / 'report.html'))}", sep="\n")
 
 

@@ -1,5 +1,6 @@
 """One self-contained HTML page about an unmixed scene. It runs no script and fetches nothing."""
 
+import functools
 from importlib.resources import files
 from typing import Any
 
@@ -11,7 +12,7 @@ from dendril.kernels.threads import parallel_map
 from dendril.plots import style
 from dendril.plots.charts import Chart, Line
 from dendril.plots.images import colour_image, ramp_image
-from dendril.scenes.notes import headline, notes
+from dendril.scenes.notes import headline, notes, shares_in_words
 from dendril.scenes.results import Findings
 
 _GREY, _INK = "#8a8f98", "#1d232b"
@@ -44,12 +45,11 @@ def report_html(findings: Findings) -> str:
         material | {"colour": colours[n], "map": maps[n], "chart": _spectrum(findings, n, lines[n])}
         for n, material in enumerate(summary["materials"])
     ]
-    template = files("dendril.plots").joinpath("report.html.jinja").read_text("utf-8")
-    options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    return jinja2.Template(template, autoescape=True, **options).render(  # type: ignore[arg-type]
+    return _template().render(
         summary | {"materials": materials},
         headline=headline(summary),
         notes=notes(summary),
+        shares=shares_in_words(summary),
         short=short,
         false_colour=false_colour,
         colour_bands=", ".join(f"{each:.4g}" for each in axis[overview.colour_bands]),
@@ -63,6 +63,18 @@ def report_html(findings: Findings) -> str:
         spectra=Chart.of(lines, axis_label, "Value", 380),
         evidence=_evidence(summary["count"], count),
         ramp=", ".join(style.RAMP),
+    )
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    return jinja2.Template(
+        files("dendril.plots").joinpath("report.html.jinja").read_text("utf-8"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # a command runs it only once
     )
 
 

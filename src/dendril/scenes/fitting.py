@@ -47,7 +47,7 @@ class Fit:
     names: list[str]
     matches: list[Match]  # one for each material, if a library was given
     extraction: Extraction | None
-    endmember_factor: float  # by which given endmembers were brought to the scene's units
+    scale: given.Scale
     settings: dict[str, Any]
 
 
@@ -115,7 +115,7 @@ class Job:
         sample = scene.sample()
         scene, sample = _without_bands(scene, sample, "only noise", noise_bands(sample.spectra))
 
-        extraction, factor = None, 1.0
+        extraction, scale = None, given.Scale()
         names: tuple[str, ...] = ()
         if self.endmembers is None:
             extraction = extract(scene, sample, self.count)
@@ -128,12 +128,14 @@ class Job:
             scene, sample = _without_bands(scene, sample, "not in the endmembers", ~is_covered)
             spectra = spectra[:, is_covered]
             model = MixtureModel.of(spectra, self.constraint, names)
-            factor = given.unit_factor(model, sample.spectra, name)
+            scale = given.scale_to(sample.spectra, model, name)
         matches = self._match(scene.in_file_order(spectra), scene.cleaning)
         unnamed = [f"Material {n + 1}" for n in range(len(spectra))]
         unique = list(names) or material_names(matches) or unnamed
-        model = MixtureModel.of(spectra * factor, self.constraint, unique).tuned(sample.spectra)
-        return Fit(scene, model, unique, matches, extraction, factor, self.settings)
+        model = MixtureModel.of(spectra * scale.factor, self.constraint, unique)
+        return Fit(
+            scene, model.tuned(sample.spectra), unique, matches, extraction, scale, self.settings
+        )
 
     def _match(self, endmembers: Array, cleaning: Cleaning) -> list[Match]:
         if not self.library:

@@ -21,6 +21,7 @@ EndmemberChoice: TypeAlias = LibraryChoice | ArrayLike
 _LIGHTING = 5.0  # brightness that differs by more than this factor is a matter of units
 _NEAR_A_POWER = 1.6
 _AS_BRIGHT = 1.15
+UNNOTICED = 1.05
 
 
 class Given(NamedTuple):
@@ -75,27 +76,35 @@ def _listed_bands(count: int, cube: Cube, kept: Array, selected: Array) -> Array
     )
 
 
-def unit_factor(model: MixtureModel, sample: Array, name: str) -> float:
-    """What brings the model's spectra to the units of a scene's sample. See docs/libraries.md."""
+class Scale(NamedTuple):
+    factor: float = 1.0  # brings given spectra to the scene's units
+    brightness: float | None = None  # of the median pixel, against the spectra so multiplied
+
+
+def scale_to(sample: Array, model: MixtureModel, name: str) -> Scale:
+    """How the model's spectra compare with a scene's sample. See docs/libraries.md."""
     _refuse_doubtful_shares(model, name)
     sums = model.brightness(sample)
     if not len(sums := sums[sums > 0]):
         raise InputError(f"no mixture of {name} resembles the scene; check its signs and bands")
     dim, typical, bright, brightest = np.quantile(sums, [0.05, 0.5, 0.95, 0.99]).tolist()
     is_lighting = typical < _LIGHTING and brightest > 1 / _LIGHTING
-    power = 1.0 if is_lighting else float(f"1e{round(np.log10(typical))}")
+    factor = 1.0 if is_lighting else float(f"1e{round(np.log10(typical))}")
 
     has_shade = model.is_dark.any()  # which takes up any dimness, and makes "auto" "full"
-    if model.constraint in ("auto", "scaled") and not has_shade:  # the magnitude is enough
-        is_near = is_lighting or 1 / _NEAR_A_POWER < typical / power < _NEAR_A_POWER
-        return power if is_near else float(f"{typical:.3g}")
-    if dim / _AS_BRIGHT < power and ((has_shade and is_lighting) or power < bright * _AS_BRIGHT):
-        return power
-    raise InputError(
-        f"the scene is about {typical:.3g} times as bright as {name}, so the constraint "
-        f"'{model.constraint}' would give wrong fractions; rescale the spectra, or use 'auto' or "
-        f"'scaled'{' without the dark one' * bool(has_shade)}"
-    )
+    is_too_dim = not (has_shade and is_lighting) and factor > bright * _AS_BRIGHT
+    if model.constraint == "auto" and has_shade:
+        if is_too_dim or typical > factor * UNNOTICED:  # no shade makes a pixel brighter
+            factor = float(f"{bright:.3g}")
+    elif model.constraint in ("auto", "scaled"):  # the magnitude is enough
+        if not (is_lighting or 1 / _NEAR_A_POWER < typical / factor < _NEAR_A_POWER):
+            factor = float(f"{typical:.3g}")
+    elif is_too_dim or dim > factor * _AS_BRIGHT:
+        raise InputError(
+            f"the scene is about {typical:.3g} times as bright as {name}, so the constraint "
+            f"'{model.constraint}' would give wrong fractions; rescale the spectra, or use 'auto'"
+        )
+    return Scale(factor, typical / factor)
 
 
 def _refuse_doubtful_shares(model: MixtureModel, name: str) -> None:

@@ -87,7 +87,9 @@ def _map_block(
 
     # A spike may be all one material too, but it fits badly.
     sizes = np.hypot.reduce(model.endmembers, axis=1) / model.endmembers.shape[1] ** 0.5
-    impurity = np.abs(1 - shares.T) + residuals / np.maximum(sizes, 1e-3 * sizes.max())[:, None]
+    others = np.einsum("ij->i", amounts := np.abs(shares)) - amounts.T
+    impurity = np.maximum(np.abs(1 - shares.T), others)
+    impurity += residuals / np.maximum(sizes, 1e-3 * sizes.max())[:, None]
     impurity[:, is_wild], shares[is_wild], residuals[is_wild] = np.inf, 0, 0
     y, x = np.divmod(np.flatnonzero(counts)[impurity.argmin(axis=1)], counts.shape[1])
     places = (y + rows.start).tolist(), (x + columns.start).tolist()

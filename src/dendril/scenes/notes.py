@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from dendril.scenes.given import UNNOTICED
+
 _MOST_LISTED = 12
 
 
@@ -9,6 +11,14 @@ def headline(summary: dict[str, Any]) -> str:
     pixels, bands = summary["pixels"]["valid"], summary["bands"]["used"]
     materials = _counted(summary["n_endmembers"], "material")
     return f"{materials} in {_counted(pixels, 'pixel')} and {_counted(bands, 'band')}"
+
+
+def shares_in_words(summary: dict[str, Any]) -> tuple[str, list[str]]:
+    """What the materials' shares are, and each one. Only those that sum to one are percentages."""
+    shares = [material["share"] for material in summary["materials"]]
+    if summary["settings"]["constraint"] in ("nonnegative", "none"):
+        return "mean weight", [f"{share:.3g}" for share in shares]
+    return "of the area", ["< 0.1%" if 0 < share < 0.0005 else f"{share:.1%}" for share in shares]
 
 
 def notes(summary: dict[str, Any]) -> list[str]:
@@ -31,6 +41,12 @@ def notes(summary: dict[str, Any]) -> list[str]:
         lines.append(f"{found}; mapped, but gave no material.")
     if (factor := summary["endmember_factor"]) != 1:
         lines.append(f"Multiplied the given endmembers by {factor:g}, to match the scene's units.")
+    brightness, constraint = summary["brightness"] or 1, summary["settings"]["constraint"]
+    if constraint not in ("auto", "scaled") and max(brightness, 1 / brightness) > UNNOTICED:
+        lines.append(
+            f"The scene is typically {brightness:.2f} times as bright as the given endmembers. "
+            f"That biases the abundances under '{constraint}', and not under 'auto'."
+        )
     return lines
 
 

@@ -14,6 +14,7 @@ from dendril.scenes.fitting import Fit
 from dendril.scenes.mapping import Overview
 from dendril.scenes.naming import Match
 from dendril.scenes.narrowing import band_ranges
+from dendril.scenes.notes import shares_in_words
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +40,7 @@ class Findings:
         return self.bands.wavelengths
 
     def __repr__(self) -> str:
-        shares = (f"{each['name']} {each['share']:.1%}" for each in self.summary["materials"])
+        shares = map(" ".join, zip(self.names, shares_in_words(self.summary)[1], strict=True))
         return f"<{type(self).__name__} of {self.summary['scene']['name']}: {', '.join(shares)}>"
 
 
@@ -97,7 +98,8 @@ def _summary(fit: Fit, overview: Overview) -> dict[str, Any]:
             "striped_rows": [scene.box.top + y for y in rows],
             "striped_columns": [scene.box.left + x for x in columns],
         },
-        "endmember_factor": fit.endmember_factor,
+        "endmember_factor": fit.scale.factor,
+        "brightness": fit.scale.brightness and _rounded(fit.scale.brightness),
         "even_lighting": bool(np.isinf(fit.model.sum_weight)),
         "residual_rms": _rounded(overview.residual_norm / scene.shape[0] ** 0.5),
     }
