@@ -24,7 +24,7 @@ MODELS = {
         ["=é", "a"],
     ),
     "output_codes": (
-        lambda: dendril.HadamardOutputCodeClassifier(dendril.HyperboxClassifier()).fit(
+        lambda: dendril.HadamardOutputCodeClassifier(dendril.HadamardClassifier(16)).fit(
             X, [7, 8, 9]
         ),
         "predict",

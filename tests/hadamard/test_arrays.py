@@ -1,3 +1,4 @@
+import pickle
 from unittest import mock
 
 import numpy as np
@@ -152,6 +153,8 @@ def test_lesions_remove_just_what_is_named():
     damaged = array.lesion(synapses=[(0, 2)], lines=[0], rows=[1])
     lost = [[0, 2], [1, 2], [1, 3], [1, 5], [3, 0], [5, 0], [6, 0]]
     assert np.argwhere(array.wiring != damaged.wiring).tolist() == lost
+    masks = {"synapses": np.arange(49).reshape(7, 7) == 2, "lines": [True] + [False] * 6}
+    assert np.array_equal(array.lesion(**masks, rows=np.arange(7) == 1).wiring, damaged.wiring)
     assert (array.is_intact, damaged.is_intact) == (True, False)
     assert array.lesion(1 / 3, seed=0).wiring.sum() == 14
     assert np.array_equal(damaged.with_threshold(3).wiring, damaged.wiring)
@@ -205,6 +208,13 @@ def test_a_few_rows_drive_many_lines(route, v):
         np.testing.assert_array_equal(ReversedArray(array).drive(fired), fired @ array.wiring)
 
 
+def test_a_pickle_holds_only_what_the_design_does_not_give():
+    assert len(pickle.dumps(HadamardArray(1019))) < 2000
+    for array in HadamardArray(11, 5, outputs=4), HadamardArray(11, 3).lesion(0.3, seed=0):
+        copy = pickle.loads(pickle.dumps(array))
+        assert (repr(copy), copy.wiring.tolist()) == (repr(array), array.wiring.tolist())
+
+
 def test_on_off_leaves_both_lines_of_an_unknown_bit_unknown():
     np.testing.assert_array_equal(hadamard.on_off([np.nan, 0], True), [np.nan, np.nan, 0, 1, 1])
 
@@ -238,7 +248,8 @@ def test_outcomes_are_certain_just_up_to_the_bound(kind, bound):
         (lambda: HadamardArray(7).nearest(list("abcdefg")), "real numbers"),
         (lambda: HadamardArray(7).recall(7), "to 6, not 7"),
         (lambda: HadamardArray(7).recall(1.5), "whole numbers"),
-        (lambda: HadamardArray(7).lesion(lines=[False, True] * 3 + [True]), "flatnonzero"),
+        (lambda: HadamardArray(7).recall([False, True]), "flatnonzero"),
+        (lambda: HadamardArray(7).lesion(lines=[False, True]), r"shape \(7,\)"),
         (lambda: HadamardArray(7).lesion(2), "probability"),
         (lambda: HadamardArray(7).lesion(synapses=[(0, 7)]), "to 6, not 7"),
         (lambda: Noise(0.1, seed=-1), "seed"),

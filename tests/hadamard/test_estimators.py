@@ -179,6 +179,7 @@ def test_an_indexer_lets_a_lattice_memory_survive_mixed_noise(dtype):
     noisy = np.where(rng.random(images.shape) < 0.3, rng.choice([0, 255], images.shape), images)
     assert not (dendril.LatticeMemory().fit(images).recall(noisy) == images).all(axis=(1, 2)).any()
     np.testing.assert_array_equal(hadamard.IndexedMemory().fit(images).recall(noisy), images)
+    np.testing.assert_array_equal(hadamard.IndexedMemory().fit(images).recall(noisy[3]), images[3])
     outputs = images[::-1, 0]
     np.testing.assert_array_equal(
         hadamard.IndexedMemory().fit(images, outputs).recall(noisy), outputs

@@ -81,3 +81,9 @@ def test_a_refusal_leaves_the_network_as_it_was(call, message):
     with pytest.raises(InputError, match=message):
         call(network)
     assert network.run({"a": WORDS[8]}).rows["b"] == 1
+
+
+def test_silence_drives_nothing_under_nearest_decoding():
+    network = hadamard.Network({"a": 7, "b": 7, "idle": 7}, "nearest").connect("a", "b")
+    rows = network.run({"a": hadamard.design(7).words([2, -1])}).rows
+    assert [rows[name].tolist() for name in network.arrays] == [[2, -1], [2, -1], [-1, -1]]

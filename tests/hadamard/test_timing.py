@@ -67,3 +67,10 @@ def test_a_signal_tunes_each_inputs_window():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_spike_trains_may_differ_in_length():
+    trials = [[[1, 2, 3], np.array([4.0, 12]), []], [[], [1, 2], [0, 5, 11, 9]]]
+    assert Window(0, 10).rated(trials, 0.2).astype(int).tolist() == [[1, 0, 0], [0, 1, 1]]
+    with pytest.raises(InputError, match="for each line"):
+        Window(0, 10).rated([[[1], [2]], [[3]]], 0.2)

@@ -11,8 +11,8 @@ from dendril import hadamard
 from dendril.cli.options import AsJson
 from dendril.errors import InputError
 from dendril.hadamard._checked import generator, whole_number
-from dendril.hadamard.arrays import Decoding
 from dendril.hadamard.designs import shortest_design
+from dendril.hadamard.outputs import Decoding
 from dendril.hadamard.switches import Method
 
 _MODULI = "7,11,15,19,23,31"

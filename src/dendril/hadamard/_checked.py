@@ -44,16 +44,20 @@ def generator(seed: Seed) -> np.random.Generator:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}") from None
 
 
+def rectangular(values: ArrayLike, name: str) -> Array:
+    try:
+        return as_array(values)
+    except ValueError:
+        raise InputError(f"{name} is not a rectangular array of numbers") from None
+
+
 def integers(values: ArrayLike, name: str) -> Array:
     """`values` as int64, or as Python's integers if any is too large for that."""
     if type(values) is np.ndarray and values.dtype is _INT64:
         return values
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries")
-    try:
-        array = as_array(values)
-    except ValueError:
-        raise InputError(f"{name} is not a rectangular array of numbers") from None
+    array = rectangular(values, name)
     if array.dtype.kind == "i" or (array.dtype.kind == "u" and array.max(initial=0) < 1 << 63):
         return array.astype(np.int64, copy=False)
     if array.dtype.kind == "b":

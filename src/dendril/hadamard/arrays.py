@@ -1,13 +1,12 @@
 """The many-to-one array: input lines along the top, and one output neuron for each row."""
 
 import functools
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
-from dendril._validation import one_of
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard import lesions
@@ -16,9 +15,6 @@ from dendril.hadamard.designs import Design, as_design
 from dendril.hadamard.outputs import rows_or_silence
 from dendril.hadamard.tolerance import Tolerance, row_tolerances
 from dendril.hadamard.wiring import Wiring
-
-Decoding: TypeAlias = Literal["nearest", "threshold"]
-DECODINGS = "nearest", "threshold"
 
 
 class Confirmation(NamedTuple):
@@ -122,13 +118,6 @@ class HadamardArray:
         active, known = checked.lines(inputs, self.design.v)
         return self.nearest(checked.joined(~active, known))
 
-    def read(self, inputs: ArrayLike, decoding: Decoding) -> Array:
-        """`nearest` or `output`, for circuits that offer both."""
-        if decoding == "nearest":
-            return self.nearest(inputs)
-        one_of(decoding, DECODINGS, "decoding")
-        return self.output(inputs)
-
     def scores(self, evidence: ArrayLike) -> Array:
         """For graded lines: the sum over a row's own lines, less that over the others.
 
@@ -171,7 +160,7 @@ class HadamardArray:
         return Confirmation(((own & first) | found).sum(axis=-1) >= needed, polled, found)
 
     def with_threshold(self, threshold: int) -> "HadamardArray":
-        if threshold == self._threshold:
+        if isinstance(threshold, int) and threshold == self._threshold:
             return self
         other = HadamardArray(self.design, threshold, outputs=self.n_outputs)
         other._wiring = self._wiring
@@ -186,7 +175,10 @@ class HadamardArray:
         rows: ArrayLike = (),
         seed: Seed = None,
     ) -> "HadamardArray":
-        """Without these (row, line) synapses, lines and rows, and a random share of the rest."""
+        """Without these (row, line) synapses, lines and rows, and a random share of the rest.
+
+        Each may also be a mask of bools.
+        """
         left = lesions.without_named(self.wiring, synapses, lines, rows)
         wiring = lesions.without_share(left, share, seed)
         return HadamardArray(self.design, self.threshold, wiring=wiring)
@@ -210,6 +202,12 @@ class HadamardArray:
     def tolerance(self) -> Tolerance:
         """The errors that every row survives, whichever lines they strike."""
         return Tolerance(*self.row_tolerances.min(axis=0).tolist())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles no table, and no matrix that the design gives."""
+        wiring = None if self.is_intact else self.wiring
+        build = functools.partial(HadamardArray, outputs=self.n_outputs, wiring=wiring)
+        return build, (self.design, self.threshold)
 
     def __repr__(self) -> str:
         synapses = self._wiring.sizes.sum()

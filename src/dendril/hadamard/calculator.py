@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
-from dendril.hadamard.arrays import Decoding, HadamardArray
+from dendril.hadamard.arrays import HadamardArray
 from dendril.hadamard.designs import Design
 from dendril.hadamard.noise import Channel
 from dendril.hadamard.operands import operands
-from dendril.hadamard.outputs import NONE
+from dendril.hadamard.outputs import NONE, Decoding
 from dendril.hadamard.residues import ResidueSystem
 from dendril.hadamard.switches import Method, SwitchArray, reindexed
 

@@ -108,6 +108,9 @@ class Design:
     def __hash__(self) -> int:
         return hash(self.first_row.tobytes())
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Design, (self.first_row, self.construction)
+
     def __repr__(self) -> str:
         return f"C({self.v}, {self.k}, {self.t})"
 

@@ -1,5 +1,6 @@
 """An indexer in front of a lattice memory."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from dendril._state import State
 from dendril._typing import Array
 from dendril._validation import refuse_nonfinite
 from dendril.errors import InputError
-from dendril.hadamard._checked import reals
+from dendril.hadamard._checked import reals, rectangular
 from dendril.hadamard._estimators import fitting_rows, note_columns, query_rows
 from dendril.hadamard.indexer import HadamardIndexer
 
@@ -53,8 +54,11 @@ class IndexedMemory(BaseEstimator):
         return self
 
     def recall(self, X: ArrayLike) -> Array:
-        """The output of the most similar pattern, for each of a stack of probes."""
+        """The output of the most similar pattern, for one probe or each of a stack."""
         refuse_unfitted(self, "indexer_")
+        shape = rectangular(X, "X").shape
+        if len(shape) == 1 or (math.prod(shape) == self.n_features_in_ and shape[:1] > (1,)):
+            return self.recall(reals(X, "X")[None])[0]
         probes = query_rows(self, X, self.indexer_.image_shape)
         return self.outputs_[self.indexer_._compared(probes, self._best)]
 

@@ -4,18 +4,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
+from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard._checked import Seed
 
 
 def without_named(wiring: Array, synapses: ArrayLike, lines: ArrayLike, rows: ArrayLike) -> Array:
-    left, pairs = wiring.copy(), checked.integers(synapses, "synapses")
-    if pairs.size:
+    left = wiring.copy()
+    if (mask := _mask(synapses, "synapses", left.shape)) is not None:
+        left[mask] = False
+    elif (pairs := checked.integers(synapses, "synapses")).size:
         checked.last_axis(pairs, "synapses", 2, "numbers, a row and a line,")
         pairs = checked.places(pairs, "a synapse's place", np.array(left.shape))
         left[pairs[..., 0], pairs[..., 1]] = False
-    left[:, checked.places(lines, "lines", left.shape[1])] = False
-    left[checked.places(rows, "rows", len(left))] = False
+    for name, chosen, matrix in ("lines", lines, left.T), ("rows", rows, left):
+        mask = _mask(chosen, name, matrix.shape[:1])
+        matrix[checked.places(chosen, name, len(matrix)) if mask is None else mask] = False
     return left
 
 
@@ -32,3 +36,13 @@ def thinned(wiring: Array, kept: int, seed: Seed) -> Array:
     for new, old in zip(left, wiring, strict=True):
         new[rng.permutation(np.flatnonzero(old))[:kept]] = True
     return left
+
+
+def _mask(chosen: ArrayLike, name: str, shape: tuple[int, ...]) -> Array | None:
+    """None unless `chosen` holds bools."""
+    mask = checked.rectangular(chosen, name)
+    if mask.dtype != bool:
+        return None
+    if mask.shape != shape:
+        raise InputError(f"a mask of {name} must have shape {shape}, not {mask.shape}")
+    return mask

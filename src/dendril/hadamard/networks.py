@@ -12,10 +12,11 @@ from dendril._typing import Array
 from dendril._validation import one_of
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
-from dendril.hadamard.arrays import DECODINGS, Decoding, HadamardArray, as_array
+from dendril.hadamard.arrays import HadamardArray, as_array
 from dendril.hadamard.designs import Design
 from dendril.hadamard.links import Edge, Link, driven, incoming, link_table, majority_table
 from dendril.hadamard.noise import Channel, as_channel
+from dendril.hadamard.outputs import DECODINGS, NONE, Decoding
 
 
 class Activity(NamedTuple):
@@ -31,7 +32,8 @@ class Network:
     """Named arrays, the switches that drive one from another, and loops that expect.
 
     An array's lines are the OR of its outside input and its switches. Switches may form no cycle;
-    loops may point either way. `arrays` may be edited, to lesion one.
+    loops may point either way. `arrays` may be edited, to lesion one. An array with no active line
+    gives no output, whatever the decoding.
 
     >>> network = Network({"eye": 7, "name": 11}).associate("eye", "name", [0, 1], [9, 4])
     >>> network.run({"eye": network.arrays["eye"].recall([1, 0, 5])}).rows["name"]
@@ -159,6 +161,10 @@ class Network:
         """Whether a switch runs from each array to each other, in the order of `arrays`."""
         return np.array([[(a, b) in self.switches for b in self.arrays] for a in self.arrays])
 
+    def __repr__(self) -> str:
+        parts = (f"{name}={len(getattr(self, name))}" for name in ("arrays", "switches", "loops"))
+        return f"<Network: {', '.join(parts)}>"
+
     def _array(self, name: Hashable) -> HadamardArray:
         if name not in self.arrays:
             raise InputError(f"the network has no array named {name!r}")
@@ -170,15 +176,21 @@ class Network:
 
     def _read(self, array: HadamardArray, lines: Array, expected: Array | None) -> Array:
         if expected is None:
-            return array.read(lines, self.decoding)
+            return self._output(array, lines)
         active, known = checked.lines(lines)
         if known is not None:
             is_settled = known | (expected >= 0)[..., None]
             lines = checked.joined(np.where(known, active, array.recall(expected)), is_settled)
-        rows, counts = array.read(lines, self.decoding), array.counts(lines)
+        rows, counts = self._output(array, lines), array.counts(lines)
         own = np.take_along_axis(counts, np.maximum(expected, 0)[..., None], axis=-1)[..., 0]
         is_borne_out = (expected >= 0) & (own > 0) & (own == counts.max(axis=-1))
         return np.where((rows < 0) & is_borne_out, expected, rows)[()]
+
+    def _output(self, array: HadamardArray, lines: Array) -> Array:
+        if self.decoding == "threshold":
+            return array.output(lines)
+        # Some row is nearest even to silence, and would drive all that follows.
+        return np.where((lines == 1).any(axis=-1), array.nearest(lines), NONE)[()]
 
     def _check(self, activity: Activity, batch: tuple[int, ...]) -> None:
         for name, loops in incoming(self.loops).items():

@@ -53,6 +53,10 @@ class Noise:
             known = ~struck(self.unknown) if known is None else known > struck(self.unknown)
         return checked.joined(noisy ^ struck(self.flip) if self.flip else noisy.copy(), known)
 
+    def __repr__(self) -> str:
+        chances = {name: getattr(self, name) for name in ("flip", "missing", "spurious", "unknown")}
+        return f"Noise({', '.join(f'{name}={p:g}' for name, p in chances.items() if p)})"
+
 
 def as_channel(noise: Channel | None) -> Channel:
     """A function whose lines can be trusted to be a plain array of the same shape."""

@@ -1,9 +1,13 @@
 """How one output is chosen from all the rows."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from dendril._typing import Array
 
+Decoding: TypeAlias = Literal["nearest", "threshold"]
+DECODINGS = "nearest", "threshold"
 NONE, SEVERAL = -1, -2
 
 

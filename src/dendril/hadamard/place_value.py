@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard._checked import whole_number
-from dendril.hadamard.arrays import Decoding, HadamardArray
+from dendril.hadamard.arrays import HadamardArray
 from dendril.hadamard.designs import Design, shortest_design
 from dendril.hadamard.noise import Channel
 from dendril.hadamard.operands import operands
-from dendril.hadamard.outputs import NONE
+from dendril.hadamard.outputs import NONE, Decoding
 from dendril.hadamard.switches import SwitchArray
 
 _LARGEST_BASE, _MOST_PLACES = 128, 1000

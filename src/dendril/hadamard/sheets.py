@@ -120,6 +120,12 @@ class Sheet:
         self.is_fixed = self._steady >= self.patience
         return self
 
+    def __repr__(self) -> str:
+        return (
+            f"<Sheet of {len(self.arrays)} × {self.design}: width={self.width}, "
+            f"offset={self.offset}, threshold={self.threshold}, origin={self.origin}>"
+        )
+
     def _sole_outputs(self, counts: Array) -> Array:
         """At each threshold up to k, how many tiles would fire exactly one row."""
         ranked = np.sort(counts.reshape(-1, self._n_outputs), axis=1).clip(0, self.design.k)

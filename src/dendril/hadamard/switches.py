@@ -14,12 +14,12 @@ from dendril._typing import Array
 from dendril._validation import one_of
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
-from dendril.hadamard.arrays import DECODINGS, Decoding, HadamardArray, as_array
+from dendril.hadamard.arrays import HadamardArray, as_array
 from dendril.hadamard.designs import Design, shortest_design
 from dendril.hadamard.difference_sets import is_prime, primitive_root
 from dendril.hadamard.noise import Channel, as_channel
 from dendril.hadamard.operands import operands
-from dendril.hadamard.outputs import NONE, rows_or_silence
+from dendril.hadamard.outputs import DECODINGS, NONE, Decoding, rows_or_silence
 
 Method: TypeAlias = Literal["stride", "addition", "logarithm"]
 METHODS = "stride", "addition", "logarithm"
@@ -40,7 +40,7 @@ def reindexed(lines: Array, steps: Array) -> Array:
 class SwitchArray:
     """Adds, subtracts and multiplies modulo v, through `array` and under `noise`.
 
-    A result is −1 where some step gave no single output, which only "threshold" decoding can tell.
+    A result is −1 where some step gave no single output, which "nearest" decoding seldom tells.
 
     >>> SwitchArray(7).running_sums([1, 1, 3, 4])
     array([1, 2, 5, 2])
@@ -67,8 +67,9 @@ class SwitchArray:
 
     def read(self, lines: ArrayLike) -> Array:
         """The number on the lines."""
-        rows = self.array.read(lines, self.decoding)
-        return rows if self.decoding == "nearest" else np.maximum(rows, NONE)
+        if self.decoding == "nearest":
+            return self.array.nearest(lines)
+        return np.maximum(self.array.output(lines), NONE)
 
     def add(self, *terms: ArrayLike) -> Array:
         """The output for the first term re-indexes the lines of the next, and so on."""

@@ -1,6 +1,7 @@
 """When inputs count, and when an array may fire."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -113,12 +114,15 @@ class Window:
         return self._holds(times, axes=1)
 
     def rated(self, spikes: ArrayLike, least: ArrayLike, most: ArrayLike = np.inf) -> Array:
-        """Lines from (..., lines, spikes) times, padded with NaN: is the rate within these bounds?
+        """Lines from (..., lines, spikes) times: is the rate within these bounds?
 
-        The bounds, in spikes for each unit of time, may also have a value for each input.
+        Trains may differ in length, or be padded with NaN. The bounds, in spikes for each unit of
+        time, may also have a value for each input.
         """
-        rates = self._holds(spikes, axes=2).sum(axis=-1) / self.length[..., None]
+        rates = self._holds(_padded(spikes), axes=2).sum(axis=-1) / self.length[..., None]
         low, high = real_array(least, "least")[..., None], real_array(most, "most")[..., None]
+        if np.isnan(low).any() or np.isnan(high).any():
+            raise InputError("a bound on the rate must not be NaN")
         checked.common_shape("the spikes and bounds", rates.shape, low.shape, high.shape)
         return (rates >= low) & (rates <= high)
 
@@ -132,6 +136,19 @@ class Window:
         )
         checked.common_shape("the times and windows", moments.shape, end.shape)
         return (moments >= start) & (moments < end)
+
+
+def _padded(trains: Any) -> Any:
+    """Nested lists of trains, with NaN after each train's last spike."""
+    if not isinstance(trains, list | tuple) or not trains or np.isscalar(trains[0]):
+        return trains
+    parts = [real_array(_padded(each), "spikes") for each in trains]
+    if len({part.shape[:-1] for part in parts}) > 1 or not all(part.ndim for part in parts):
+        raise InputError("spikes must hold a train of times for each line of each input")
+    padded = np.full((len(parts), *parts[0].shape[:-1], max(p.shape[-1] for p in parts)), np.nan)
+    for row, part in zip(padded, parts, strict=True):
+        row[..., : part.shape[-1]] = part
+    return padded
 
 
 def _finite(values: ArrayLike, name: str) -> Array:

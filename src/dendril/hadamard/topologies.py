@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterable
 
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
-from dendril.hadamard.arrays import Decoding, HadamardArray, as_array
+from dendril.hadamard.arrays import HadamardArray, as_array
 from dendril.hadamard.designs import Design
 from dendril.hadamard.links import Link, link_table
 from dendril.hadamard.networks import Network
+from dendril.hadamard.outputs import Decoding
 
 
 def hierarchy(
@@ -47,10 +48,12 @@ def cartesian_product(
         raise InputError(f"the designs are named by their sizes, which must differ: {sizes}")
     places = dict.fromkeys(place for route in routes for place in route)
     network = Network({(p, a.design.v): a for p in places for a in arrays}, decoding)
-    for source, target in routes:
-        for v in sizes:
-            network.connect((source, v), (target, v))
-    for first, second in design_edges:
-        for place in places:
-            network.connect((place, first), (place, second))
+    edges = [((source, v), (target, v)) for source, target in routes for v in sizes]
+    edges += [((place, a), (place, b)) for a, b in design_edges for place in places]
+    for edge in edges:
+        if not network.arrays.keys() >= set(edge):
+            raise InputError(f"design_edges must join sizes among {sizes}")
+        source, target = (network.arrays[name] for name in edge)
+        network.switches[edge] = Link(link_table(source, target, None, None))
+    network.order()  # refuses a cycle
     return network

@@ -57,6 +57,8 @@ def wiring(
 
 def tolerance(outcomes: Outcomes, ax: "Axes | None" = None) -> "Axes":
     """What `hadamard.outcomes` measured, with the exact bounds as dotted lines."""
+    if not isinstance(outcomes, Outcomes):
+        raise InputError(f"give hadamard.outcomes(array) to draw, and not {outcomes!r:.80}")
     ax, array = axes_or_new(ax), outcomes.array
     curves = {
         "Nearest row is right": (outcomes.nearest, _BLUE),
