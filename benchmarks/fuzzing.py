@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+import dendril
 from benchmarks.harness import Figure
 
 _NAMES, _SECONDS = ("envi", "library", "table", "model"), 600
@@ -44,16 +45,18 @@ def _faults(name: str) -> Figure:
 def _fuzz(name: str, folder: Path, seconds: str) -> None:
     import atheris
 
-    # A model is checked by its own class, and is then used.
-    followed = "dendril" if name == "model" else "dendril.io"
-    with atheris.instrument_imports(include=[followed], exclude=["dendril.kernels"]):
-        from dendril import DendrilError, load, open_cube, read_library  # noqa: F401
-        from dendril.io import envi, models  # noqa: F401
+    # Numba cannot compile what atheris has rewritten.
+    kernels = Path(dendril.__file__).with_name("kernels").glob("*.py")
+    untouched = [f"dendril.kernels.{file.stem}" for file in kernels]
+    with atheris.instrument_imports(include=["dendril"], exclude=untouched):
+        from dendril.io import envi, model_values  # noqa: F401
         from dendril.kernels import loading
         from tests.io.parsers import PARSERS, SEEDS
 
-        for model in models.MODELS:
-            getattr(sys.modules["dendril"], model)
+        for public in {"load", "open_cube", "read_library", *model_values.MODELS} & {
+            *dendril.__all__
+        }:
+            getattr(dendril, public)
 
     if name == "model":  # small work would go to NumPy, which checks its indices
         loading.SMALL_CALL = -1
@@ -67,7 +70,7 @@ def _fuzz(name: str, folder: Path, seconds: str) -> None:
     def attempt(data: bytes) -> None:
         try:
             PARSERS[name](data, scratch)
-        except DendrilError:
+        except dendril.DendrilError:
             pass
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)

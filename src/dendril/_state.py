@@ -11,11 +11,15 @@ import numpy as np
 from dendril._typing import Array
 
 
+def are_texts(values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, str) for value in values)
+
+
 class State:
     """Kernels trust their input, so arrays are checked against each other as they are taken."""
 
     def __init__(self, values: dict[str, Any], features: int) -> None:
-        self.values, self._sizes = values, {"features": features}
+        self.values, self.features, self._sizes = values, features, {"features": features}
 
     def expect(self, axis: str, size: int) -> None:
         self._sizes[axis] = size
@@ -28,7 +32,15 @@ class State:
         for word, size in zip(words, array.shape, strict=True):
             if self._sizes.setdefault(word, size) != size:
                 raise ValueError(f"{name} has {size} {word}, and not {self._sizes[word]}")
-        return array if dtype is object else array.astype(dtype, casting="same_kind", copy=False)
+        if dtype is object:
+            return array
+        return array.astype(dtype, order="C", casting="same_kind", copy=False)
+
+    def scales(self, name: str, axes: str) -> Array:
+        """An array to divide by."""
+        if not ((scales := self.array(name, axes)) > 0).all():
+            raise ValueError(f"{name} is not positive")
+        return scales
 
     def indices(self, name: str, axes: str, into: str) -> Array:
         """An array of places along the axis `into`, which an earlier array has."""

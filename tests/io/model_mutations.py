@@ -82,8 +82,8 @@ def use(path):
         (getattr(model, "rules", None),),
         (getattr, model, "radii_", None),
         (dendril.save, model, path.with_suffix(".again")),
-        (predict, path, table),
-        (recall, path, [table]),
+        (hasattr(model, "rules") and predict, path, table),
+        (hasattr(model, "match") and recall, path, [table]),
     ]
     for function, *arguments in calls:
         with suppress(DendrilError), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):

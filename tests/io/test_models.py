@@ -8,7 +8,7 @@ import pytest
 
 import dendril
 from dendril.errors import FileError, InputError
-from dendril.io import models
+from dendril.io import model_values
 from tests.io.saved_models import MODELS, X, folder
 
 
@@ -45,7 +45,9 @@ def test_version_1_files_open(name):
 
 
 def test_every_model_has_such_a_file():
-    assert {type(dendril.load(path)).__name__ for path in folder(1).iterdir()} == {*models.MODELS}
+    assert {type(dendril.load(path)).__name__ for path in folder(1).iterdir()} == {
+        *model_values.MODELS
+    }
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -97,7 +99,7 @@ def test_files_that_do_not_add_up_are_refused(tmp_path, name, change, message):
 def test_foreign_and_expanding_files_are_refused(tmp_path):
     np.savez(tmp_path / "a.npz", X=X)
     np.savez_compressed(tmp_path / "b.npz", dendril=np.zeros(10**7, np.uint8))
-    for name, message in ("a.npz", "not a dendril"), ("b.npz", "expands"), ("c", "not exist"):
+    for name, message in ("a.npz", "not a dendril"), ("b.npz", "compressed"), ("c", "not exist"):
         with pytest.raises(FileError, match=message):
             dendril.load(tmp_path / name)
 

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 from cyclopts import Parameter
 
+from dendril._state import are_texts
 from dendril._typing import Array
 from dendril.cli.options import AsJson, OverwriteFile
 from dendril.cli.printing import print_table, remark
-from dendril.errors import InputError
+from dendril.errors import FileError, InputError
 from dendril.io import patterns
 from dendril.io.atomic import refuse_replacing, replacing
 from dendril.io.images import Form
@@ -56,7 +57,9 @@ def recall(
     model, notes = read_model(memory)
     if not isinstance(model, DendriticMemory):
         raise InputError(f"{memory} holds a {type(model).__name__}; give one from dendril store")
-    given = _read_probes(probes, model, notes, resize or notes.get("resize", False))
+    if not _are_sound(notes, model):
+        raise FileError(f"{memory} is a damaged model file (its notes); run dendril store again")
+    given = _read_probes(probes, model, notes, resize or notes.get("resize") is True)
     for path in filter(None, (out, picture)):
         refuse_replacing(path, overwrite, [memory, *given.files])
 
@@ -93,6 +96,22 @@ def recall(
         print_table([fields, *([str(cell) for cell in row] for row in rows)])
 
 
+def _are_sound(notes: dict[str, Any], model: DendriticMemory) -> bool:
+    count, length = len(model.patterns_), model.n_features_in_
+    lists = [
+        (notes.get("names"), count),
+        (notes.get("output_names"), count),
+        (notes.get("columns"), length),
+    ]
+    is_used = notes.get("is_used")
+    return all(
+        each is None or (are_texts(each) and len(each) == size) for each, size in lists
+    ) and (
+        is_used is None
+        or (getattr(is_used, "ndim", 0) == 1 and np.count_nonzero(is_used) == length)
+    )
+
+
 def _read_probes(
     paths: list[Path], model: DendriticMemory, notes: dict[str, Any], resize: bool
 ) -> patterns.Patterns:
@@ -109,7 +128,7 @@ def _read_probes(
 
 def _output(model: DendriticMemory, notes: dict[str, Any], index: int) -> Any:
     """Its name, its values, or None if it is the pattern itself or a nameless image."""
-    if "output_names" in notes:
+    if notes.get("output_names"):
         return notes["output_names"][index]
     if model.is_auto_associative or model.outputs_.ndim > 2:
         return None

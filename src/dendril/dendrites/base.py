@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from dendril._estimators import check_columns, refuse_unfitted
-from dendril._state import State
+from dendril._state import State, are_texts
 from dendril._typing import Array
 from dendril._validation import as_array, is_finite, real_array, refuse_where
 from dendril.dendrites.features import Features, unseen
@@ -132,6 +132,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Afterwards the axes "classes" and "inputs", for the features, have their sizes."""
         self.classes_ = state.array("classes", "classes", object)
         self._features = Features(state.values["categories"])
+        if not all(each is None or are_texts(each) for each in self._features.categories):
+            raise ValueError("its categories are not text")
         self.n_features_in_ = len(self._features.categories)
         state.expect("inputs", len(self._features.sources))
 

@@ -74,7 +74,7 @@ class BoxSpace:
     @classmethod
     def restored(cls, state: State) -> "BoxSpace":
         """Afterwards the axis "coordinates" has its size."""
-        medians, scales = state.array("medians", "inputs"), state.array("scales", "inputs")
+        medians, scales = state.array("medians", "inputs"), state.scales("scales", "inputs")
         space = cls(medians, scales, state.indices("marked", "marks", "inputs"))
         state.expect("coordinates", len(space.scales))
         return space

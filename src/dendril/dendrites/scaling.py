@@ -51,7 +51,8 @@ class Scaling(NamedTuple):
     def restored(cls, state: State) -> "Scaling":
         knots, levels = (state.array(name, "ranked knots") for name in ("knots", "levels"))
         ranks = Ranks(state.indices("ranked", "ranked", "inputs"), knots, levels)
-        medians, deviations, spreads, means = (state.array(f, "inputs") for f in cls._fields[:4])
+        medians, means = (state.array(name, "inputs") for name in ("medians", "means"))
+        deviations, spreads = (state.scales(name, "inputs") for name in ("deviations", "spreads"))
         marked = state.indices("marked", "marks", "inputs")
         return cls(medians, deviations, spreads, means, marked, ranks)
 

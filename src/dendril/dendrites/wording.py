@@ -79,4 +79,6 @@ class Wording:
     def _number(self, k: int, i: int, value: float) -> str:
         """To a few hundredths of the feature's spread near the best value."""
         scale = max(self._widths[k, i], abs(value - self._best[k, i]) / 10) or abs(value) or 1
+        if not 0 < scale / 2 < math.inf:
+            return f"{value:.3g}"
         return f"{round(float(value), 1 - math.floor(math.log10(scale / 2))) + 0.0:.12g}"

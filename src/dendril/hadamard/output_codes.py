@@ -11,7 +11,6 @@ from sklearn.base import (
     ClassifierMixin,
     MetaEstimatorMixin,
     clone,
-    is_classifier,
     is_regressor,
 )
 from sklearn.utils import Tags, check_random_state, get_tags
@@ -133,11 +132,15 @@ class HadamardOutputCodeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEsti
 
     def _restore(self, state: State) -> None:
         self.estimators_ = list(state.values["learners"])
-        if not all(is_classifier(learner) for learner in self.estimators_):
-            raise ValueError("a learner is no classifier")
+        if {(*each.classes_.tolist(), each.n_features_in_) for each in self.estimators_} != {
+            (0, 1, state.features)
+        }:
+            raise ValueError("its learners are not fitted to its features and to two sides")
         state.expect("learners", len(self.estimators_))
         self.classes_ = state.array("classes", "classes", object)
         self.code_book_ = state.array("book", "classes learners", np.int64)
+        if len(self.classes_) < 2:
+            raise ValueError("it has fewer than two classes")
 
 
 def code_book(classes: int, length: int | None, rng: np.random.RandomState) -> Array:

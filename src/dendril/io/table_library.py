@@ -80,9 +80,10 @@ def as_heading(name: str) -> str:
 
 def _is_reserved(name: str) -> bool:
     """Counting in earlier marks makes the marking reversible."""
-    while name.endswith(_MARK):
-        name = name.removesuffix(_MARK)
-    return any(pattern.fullmatch(name.casefold()) for pattern in _RESERVED)
+    end = len(name)
+    while name.endswith(_MARK, 0, end):
+        end -= len(_MARK)
+    return any(pattern.fullmatch(name[:end].casefold()) for pattern in _RESERVED)
 
 
 def _matching(pattern: re.Pattern[str], headings: Array) -> list[int]:
