@@ -10,9 +10,9 @@ from dendril._text import plain
 from dendril._typing import Array
 from dendril.cli.options import AsJson, Axes, Variable
 from dendril.cli.printing import print_table
+from dendril.io.bands import band_ranges
 from dendril.io.cube import Cube
 from dendril.io.opening import open_cube
-from dendril.scenes.narrowing import band_ranges
 
 
 def info(

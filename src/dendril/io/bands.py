@@ -106,6 +106,16 @@ class Bands:
         ]
 
 
+def band_ranges(numbers: Array) -> str:
+    """Band numbers as `--bands` takes them.
+
+    >>> band_ranges(np.array([1, 2, 3, 7]))
+    '1-3,7'
+    """
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
 def is_length_unit(unit: str) -> bool:
     return _singular(unit) in _NANOMETRES_IN
 

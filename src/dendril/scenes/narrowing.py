@@ -43,16 +43,6 @@ def narrowed(cube: Cube, bands: BandChoice, mask: Mask | None) -> Cleaning:
     return wanted.with_blocks(blocks, outside_the_mask=int(is_kept.size - is_kept.sum()))
 
 
-def band_ranges(numbers: Array) -> str:
-    """Band numbers as `--bands` takes them.
-
-    >>> band_ranges(np.array([1, 2, 3, 7]))
-    '1-3,7'
-    """
-    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
 def _is_chosen(choice: str | ArrayLike, cube: Cube) -> Array:
     if isinstance(choice, str):
         parts = "".join(choice.casefold().split()).split(",")

@@ -9,11 +9,10 @@ import numpy as np
 from dendril import __version__
 from dendril._text import plain
 from dendril._typing import Array
-from dendril.io.bands import Bands
+from dendril.io.bands import Bands, band_ranges
 from dendril.scenes.fitting import Fit
 from dendril.scenes.mapping import Overview
 from dendril.scenes.naming import Match
-from dendril.scenes.narrowing import band_ranges
 from dendril.scenes.notes import shares_in_words
 
 
