@@ -85,3 +85,13 @@ def test_scenes_open_with_no_choice(shared_data, name):
     path = shared_data(f"scenes/{name}.npz")
     with np.load(path) as reference:
         assert_array_equal(open_cube(path).read(), reference["cube"])
+
+
+@pytest.mark.parametrize("name", ["samson", "jasper", "muufl"])
+@pytest.mark.parametrize("count", [4, 12])
+def test_a_few_bands_first_are_told_from_a_few_rows(shared_data, name, count):
+    with np.load(shared_data(f"scenes/{name}.npz")) as reference:
+        cube = reference["cube"][:, :80]
+    assert open_cube(cube[40 : 40 + count]).store.shape == (count, *cube.shape[1:])
+    few = cube[..., np.linspace(5, 60, count, dtype=int)]
+    assert "which axis holds the bands" in refusal(few.transpose(2, 0, 1))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.io.cube import Axes, Store, Window
 
@@ -17,7 +18,8 @@ _ROLES = {
 _FEWEST_IN_A_SIDE = 32
 _MOST_USUAL_BANDS = 300
 _FEWEST_EXAMINED, _EXAMINED = 24, 64  # along each axis
-_MATERIALS, _SIMPLER, _ROUNDING = 10, 20, 1e-9
+_FEWEST_BANDS = 4
+_MATERIALS, _SIMPLER, _ALIKE, _ROUNDING = 10, 20, 1.7, 1e-9
 
 
 def role_of(dimension: str) -> str:
@@ -63,27 +65,33 @@ def refuse_misplaced_bands(store: Store, name: str) -> None:
 
     A few spectra make up every pixel, so along the bands, a few directions explain nearly all.
     """
-    if min(store.shape) < _FEWEST_EXAMINED:
+    height, width, bands = store.shape
+    if height >= _FEWEST_EXAMINED and min(width, bands) >= _FEWEST_EXAMINED:
+        strongest, _, unexplained = _strengths(store, (0, 1, 2))
+        is_doubtful = _SIMPLER * unexplained < unexplained[-1]
+    elif height >= _FEWEST_BANDS and min(width, bands) >= _EXAMINED:
+        # A few bands may come first. Then the other axes are alike, and are more than noise.
+        strongest, second, unexplained = _strengths(store, (1, 2))
+        is_alike = unexplained.max() < _ALIKE * unexplained.min()
+        is_doubtful = is_alike & (second > _SIMPLER * unexplained)
+    else:
         return
-    starts = (max(0, (side - _EXAMINED) // 2) for side in store.shape[:2])
-    window = Window(
-        *(
-            slice(at, min(at + _EXAMINED, side))
-            for at, side in zip(starts, store.shape, strict=False)
-        )
-    )
-    block = store.read(window)
-    block = block[
-        np.ix_(*(np.linspace(0, side - 1, _FEWEST_EXAMINED, dtype=int) for side in block.shape))
-    ]
-    block = np.where(np.abs(block, dtype=float) < 1e30, block, 0).astype(float)
-    unfolded = np.array([np.moveaxis(block, axis, 0).reshape(len(block), -1) for axis in range(3)])
-    strengths = np.linalg.eigvalsh(unfolded @ unfolded.mT)
-    unexplained = strengths[:, :-_MATERIALS].mean(axis=1)
     # An axis that repeats itself exactly is a border or an enlargement, since bands have noise.
-    is_measured = unexplained > _ROUNDING * strengths[:, -1]
-    if (is_measured & (_SIMPLER * unexplained < unexplained[2])).any():
+    if (is_doubtful & (unexplained > _ROUNDING * strongest)).any():
         raise _unclear(store.shape, name)
+
+
+def _strengths(store: Store, axes: tuple[int, ...]) -> tuple[Array, Array, Array]:
+    """Along each axis: the strongest direction, the second, and what materials leave over."""
+    starts = ((max(0, (side - _EXAMINED) // 2), side) for side in store.shape[:2])
+    block = store.read(Window(*(slice(at, min(at + _EXAMINED, side)) for at, side in starts)))
+    spread = (np.linspace(0, n - 1, min(n, _FEWEST_EXAMINED), dtype=int) for n in block.shape)
+    with np.errstate(invalid="ignore"):
+        block = block[np.ix_(*spread)].astype(float)
+    block[~(np.abs(block) < 1e30)] = 0
+    unfolded = np.array([np.moveaxis(block, at, 0).reshape(_FEWEST_EXAMINED, -1) for at in axes])
+    strengths = np.linalg.eigvalsh(unfolded @ unfolded.mT)
+    return strengths[:, -1], strengths[:, -2], strengths[:, :-_MATERIALS].mean(axis=1)
 
 
 def _unclear(shape: Sequence[int], name: str) -> InputError:
