@@ -63,14 +63,14 @@ _CELLS = (
 
 
 def envi(data: bytes, at: Path) -> None:
-    (at / "a.img").write_bytes(bytes(range(256)))
+    (at / "a.img").write_bytes(bytes(range(251)))
     (at / "a.hdr").write_bytes(data)
     dendril.open_cube(at / "a.hdr").read()
 
 
 def library(data: bytes, at: Path) -> None:
     path = at / ("a.hdr" if data.startswith(b"ENVI\n") else "b.txt")
-    (at / "a.sli").write_bytes(np.linspace(0, 1, 64, dtype="f4").tobytes())
+    (at / "a.sli").write_bytes(np.linspace(0, 1, 61, dtype="f4").tobytes())
     path.write_bytes(_as_table(data))
     found = dendril.read_library(path)
     assert found.spectra.shape == (len(found.names), len(found.bands))

@@ -142,6 +142,9 @@ def test_bad_bands_and_fill_go_before_scaling(scene):
         ("lines = many", "only numbers"),
         ("lines = 0", "empty"),
         ("lines = 22", "truncated"),
+        ("bands = 4", "1,554 bytes more"),
+        ("samples = 36", "bytes more"),
+        ("data type = 1", "bytes more"),
         ("header offset = 1e30", "truncated"),
         ("lines = 1e30", "limits"),
         ("bands = 4000000000", "limits"),
@@ -245,3 +248,9 @@ def test_accents_may_be_composed_in_one_name_only(tmp_path):
     write_envi(tmp_path / "u\u0308.img").rename(tmp_path / "\u00fc.hdr")
     for name in "u\u0308.img", "\u00fc.hdr":
         assert_holds(open_cube(tmp_path / name))
+
+
+def test_a_footer_is_passed_over(scene):
+    header = write_envi(scene)
+    scene.write_bytes(scene.read_bytes() + bytes(512))
+    assert_holds(open_cube(header))

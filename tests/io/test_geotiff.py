@@ -196,6 +196,7 @@ def test_a_stack_of_pages_is_a_cube(scene, compression):
     first, *others = (Image.fromarray(band) for band in VALUES.astype("f4").transpose(2, 0, 1))
     preview = first.resize((8, 4))
     first.save(scene, save_all=True, append_images=[*others, preview], compression=compression)
+    assert "5 pages of 21 × 37 values; give --axes" in refusal(scene)
     assert_holds(open_cube(scene, axes="band,y,x"))
 
 

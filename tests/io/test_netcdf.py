@@ -158,3 +158,9 @@ def test_other_files_are_not_read(path, tmp_path, kind, key):
     for message in refusal(path), refusal(path, variable=key):
         assert f"{key!r} in another file" in message
     assert_holds(open_cube(path, variable="r"))
+
+
+def test_a_file_that_this_program_has_not_closed(path):
+    with h5py.File(path, "w") as file:
+        file["r"] = VALUES
+        assert_holds(open_cube(path))

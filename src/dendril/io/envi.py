@@ -1,6 +1,7 @@
 """ENVI images: a text header beside raw values, or beside a TIFF."""
 
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from dendril.io.cube import Cube
 from dendril.io.envi_header import Header
 from dendril.io.envi_map import georeference_in
 from dendril.io.raw import RawStore
+from dendril.io.reading import file_size
 
 _AXES = {"bsq": (1, 2, 0), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 
@@ -30,11 +32,14 @@ def open_envi(header: Header, data: Path) -> Cube:
     for key in "file compression", "major frame offsets", "minor frame offsets":
         if key in header and np.any(header.numbers(key)):
             raise InputError(f"{header.path} has '{key}', which is not supported; save it without")
-    offset = header.integer("header offset", 0)
+    store = RawStore(
+        data, header.integer("header offset", 0), header.dtype, shape, _AXES[interleave]
+    )
+    _refuse_surplus(store, header)
     return Cube(
         data.name,
         f"ENVI {interleave.upper()}",
-        RawStore(data, offset, header.dtype, shape, _AXES[interleave]),
+        store,
         Bands.of(shape[2], str(header.path), **_band_facts(header)),
         _no_data(header),
         georeference_in(header),
@@ -62,6 +67,17 @@ def open_envi_tiff(header: Header, data: Path) -> Cube:
         georeference=cube.georeference if cube.georeference.profile else georeference_in(header),
         files=(*cube.files, header.path),
     )
+
+
+def _refuse_surplus(store: RawStore, header: Header) -> None:
+    """Whole lines, samples or bands to spare are no footer: the header is of another image."""
+    needed = prod(store.shape) * store.dtype.itemsize
+    spare = file_size(store.path) - store.offset - needed
+    if spare and any(spare % (needed // side) == 0 for side in store.shape):
+        raise InputError(
+            f"{store.path} has {spare:,} bytes more than {header.path.name} describes; "
+            "correct its lines, samples, bands or data type"
+        )
 
 
 def _shape(header: Header) -> tuple[int, int, int]:

@@ -46,7 +46,7 @@ class Header:
 
     def number(self, key: str) -> float | None:
         numbers = self.numbers(key)
-        if numbers is not None and len(np.unique(numbers)) > 1:
+        if numbers is not None and len({*map(repr, numbers.tolist())}) > 1:
             raise self.fault(key, "must be one number")
         return None if numbers is None else float(numbers[0])
 

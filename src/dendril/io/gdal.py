@@ -16,15 +16,18 @@ from dendril.errors import FileError
 from dendril.io.cube import Georeference
 from dendril.io.reading import parsing
 
-NO_SIDE_FILES = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 _WARNING_FILTERS = threading.Lock()  # they are global, so threads take turns at changing them
 
 
 @contextmanager
 def gdal_dataset(
-    path: Path | str, driver: str, blamed: Path | None = None, **options: str
+    path: Path | str, driver: str, blamed: Path | None = None, *, is_alone: bool = False
 ) -> Iterator[Any]:
-    """Inside an environment, GDAL's remarks go to rasterio's logger and not to stderr."""
+    """Inside an environment, GDAL's remarks go to rasterio's logger and not to stderr.
+
+    `is_alone` spares GDAL the search of the folder for side files.
+    """
+    options = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"} if is_alone else {}
     with (
         parsing(blamed or Path(path), driver.replace("GTiff", "TIFF")),
         rasterio.Env(**options),

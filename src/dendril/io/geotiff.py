@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rasterio.enums import ColorInterp, Interleaving, MaskFlags
+from rasterio.enums import ColorInterp, MaskFlags
 
 from dendril._typing import Array, DType
 from dendril.errors import InputError
 from dendril.io.bands import Bands
-from dendril.io.cube import Axes, Cube, Store, Window, allocated, refuse_absurd_size
-from dendril.io.gdal import NO_SIDE_FILES, dtype_of, gdal_dataset, georeference_of
+from dendril.io.cube import Cube, Store, Window, refuse_absurd_size
+from dendril.io.gdal import dtype_of, gdal_dataset, georeference_of
 from dendril.io.reading import files_named
 from dendril.io.tiff_blocks import block_store
 from dendril.io.tiff_masks import MaskedStore, is_really_alpha
@@ -31,17 +31,15 @@ class GdalStore:
     shape: tuple[int, int, int]
     dtype: DType
     chunk: tuple[int, int]
-    axes: Axes = (0, 1, 2)
     is_inner_mask: bool = False
+    axes = (1, 2, 0)
 
     def read(self, window: Window) -> Array:
         bounds = tuple((part.start, part.stop) for part in window)
-        with gdal_dataset(self.path, "GTiff", **NO_SIDE_FILES) as dataset:
+        with gdal_dataset(self.path, "GTiff", is_alone=True) as dataset:
             if self.is_inner_mask:
                 return dataset.read_masks(1, window=bounds)[..., None]
-            values = allocated((*window.shape, self.shape[2]), self.dtype, self.axes)
-            dataset.read(window=bounds, out=values.transpose(2, 0, 1))
-            return values
+            return dataset.read(window=bounds).transpose(self.axes)
 
 
 def open_geotiff(path: Path) -> Cube:
@@ -83,8 +81,7 @@ def _store(path: Path, dataset: Any) -> Store:
     refuse_absurd_size(shape, str(path))
     if (direct := block_store(read_pages(path)[0], dtype)) and direct.shape == shape:
         return direct
-    axes = (1, 2, 0) if dataset.interleaving == Interleaving.band else (0, 1, 2)
-    return GdalStore(path, shape, dtype, dataset.block_shapes[0], axes)
+    return GdalStore(path, shape, dtype, dataset.block_shapes[0])
 
 
 def _bands(dataset: Any, count: int, name: str) -> Bands:

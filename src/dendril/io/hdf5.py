@@ -22,6 +22,7 @@ def opened(path: Path) -> Iterator[h5py.File]:
     """The file, read-only, for arrays of numbers. A failure to read it becomes a FileError."""
     try:
         with h5py.File(path, "r") as file:
+            file.flush()  # in case this program is still writing it
             yield file
     except DendrilError:
         raise

@@ -92,6 +92,8 @@ def _inflated(dataset: h5py.Dataset, parts: list[slice]) -> Array | None:
             plain = (stream := zlib.decompressobj()).decompress(packed, size + 1)
         except (OSError, RuntimeError, MemoryError, SystemError, zlib.error):
             return None
+        if len(plain) > size:  # h5py would inflate all of it
+            raise ValueError("a chunk holds more than it should")
         if skipped or len(plain) != size or not stream.eof:
             return None
         block = np.frombuffer(plain, np.uint8)

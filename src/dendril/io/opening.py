@@ -77,7 +77,7 @@ def _open_file(path: Path, variable: str | None, axes: str | None) -> Cube:
     if start.startswith(_TIFF) and len(pages := read_pages(path)) > 1:
         from dendril.io.tiff_stack import stack_contents
 
-        return open_named(stack_contents(path, pages), variable, axes)
+        return open_named(stack_contents(path, pages, axes), variable, axes)
     cube = open_enmap(path, _open_image) or _open_image(path)
     if variable or axes:
         raise InputError(

@@ -72,7 +72,7 @@ def block_store(page: Page, dtype: DType) -> BlockStore | None:
     if min(len(offsets), len(sizes)) < prod(grid):
         raise ValueError("its list of blocks is incomplete")
     offsets, sizes = (listed[: prod(grid)].reshape(grid) for listed in (offsets, sizes))
-    refuse_short_file(page.path, int((offsets + sizes.astype(float)).max()))
+    refuse_short_file(page.path, int(np.add(offsets, sizes, dtype=float).max()))
 
     rows = np.full((grid[1], 1), block[0])
     if not is_tiled:  # the last strip is not padded
@@ -85,4 +85,8 @@ def block_store(page: Page, dtype: DType) -> BlockStore | None:
         and (sizes >= rows * row_bytes).all()
     )
     dtype = dtype.newbyteorder(page.byte_order)
-    return BlockStore(page.path, page.shape, dtype, block, offsets) if is_plain else None
+    return (
+        BlockStore(page.path, page.shape, dtype, block, offsets.astype(np.int64))
+        if is_plain
+        else None
+    )

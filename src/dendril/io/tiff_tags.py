@@ -50,11 +50,11 @@ class Page:
         size, count, place = self.tags.get(tag, (1, 0, b""))
         dtype = f"{self.byte_order}u{size}"
         if isinstance(place, bytes):
-            return np.frombuffer(place, dtype, count).astype(np.int64)
-        return np.fromfile(self.path, dtype, count, offset=place).astype(np.int64)
+            return np.frombuffer(place, dtype, count)
+        return np.fromfile(self.path, dtype, count, offset=place)
 
     def number(self, tag: Tag, default: int = 1) -> int:
-        numbers = self.numbers(tag) if tag in self.tags else ()
+        numbers = self.numbers(tag)
         return int(numbers[0]) if len(numbers) else default
 
     @property
