@@ -15,6 +15,7 @@ PARTS = (
     "accuracy",
     "count",
     "command",
+    "reading",
     "memories",
     "classifiers",
     "hyperboxes",
@@ -24,7 +25,7 @@ PARTS = (
     "forms",
 )
 NAMED_ONLY = ("fuzzing",)  # it takes 20 minutes
-WITHOUT_DATA = "products", "forms", "fuzzing"
+WITHOUT_DATA = "products", "reading", "forms", "fuzzing"
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS + NAMED_ONLY))
