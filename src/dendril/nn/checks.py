@@ -46,7 +46,7 @@ def count(value: Any, name: str, least: int = 1) -> int:
 
 def pair(value: Pair, name: str, least: int = 1) -> tuple[int, int]:
     """For the rows and the columns."""
-    both = value if isinstance(value, tuple | list) else (value, value)
+    both = value if isinstance(value, (tuple, list)) else (value, value)
     if len(both) != 2:
         raise InputError(f"{name} must be a whole number or a pair of them, not {value!r}")
     return count(both[0], name, least), count(both[1], name, least)

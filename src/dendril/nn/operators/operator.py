@@ -20,6 +20,7 @@ Results: TypeAlias = Any  # a tensor or a tuple of them, as the schema says
 
 _PLAIN = {Tensor, torch.nn.Parameter}
 _SETTINGS = {bool, int, str, list, type(None)}
+_TRANSFORMABLE: dict[str, Any] = {}
 
 
 def stack(tensor: Tensor) -> Array:
@@ -56,6 +57,7 @@ class Operator:
     maps_rows = False  # each row of a result comes from that row of the first argument
 
     def __init__(self, name: str) -> None:
+        self._name = name
         self._definition = definition = torch.library.custom_op(
             f"dendril::{name}", self._run, mutates_args=(), schema=self.schema
         )
@@ -76,20 +78,15 @@ class Operator:
         self._direct = function(forward=run_and_remember).apply
 
         # `torch.func.grad` refuses what `register_autograd` makes.
-        @torch.compiler.allow_in_graph
-        def transformed(*arguments: Any) -> Results:
-            return transformable.apply(*arguments)
-
-        self._transformed = transformed
-        transformable = function(
+        _TRANSFORMABLE[name] = function(
             forward=staticmethod(lambda *arguments: self.overload(*arguments)),
             setup_context=self.remember,
-            vmap=functools.partial(self._vmap, transformed),
+            vmap=functools.partial(self._vmap, functools.partial(_transformed, name)),
         )
 
     def __call__(self, *arguments: Any) -> Results:
         if _are_functorch_transforms_active():
-            return self._transformed(*arguments)
+            return _transformed(self._name, *arguments)
         if torch.compiler.is_compiling() or not _are_plain(arguments):
             return self.overload(*arguments)
         if torch.is_grad_enabled() or _has_tangent(arguments):  # to refuse it, and not drop it
@@ -143,6 +140,12 @@ class Operator:
             )
 
         return call(*map(leading, arguments, axes)), 0
+
+
+@torch.compiler.allow_in_graph
+def _transformed(name: str, *arguments: Any) -> Results:
+    """By name, since a compiled graph takes only tensors and constants."""
+    return _TRANSFORMABLE[name].apply(*arguments)
 
 
 def _are_plain(arguments: tuple[Any, ...]) -> bool:
