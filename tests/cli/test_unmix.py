@@ -62,7 +62,7 @@ def test_overwrite_replaces_the_five_files_and_no_other(command):
         ("missing.hdr", 1, "missing.hdr does not exist"),
         ("a\x1b[2J[/b]\udce9", 1, r"a\x1b[2J[/b]\udce9 does not exist"),
         (".", 1, "is a folder"),
-        ("junk.tif", 1, "not a readable TIFF"),
+        ("junk.tif", 1, "is truncated"),
         ("caf\udce9.tif", 1, "not UTF-8; rename it"),
         ("empty.npy", 1, "no valid pixel"),
         ("few.npy -n 9", 1, "9 materials were asked for"),
