@@ -15,6 +15,8 @@ from dendril.kernels.threads import thread_limit
 
 _TIMED_PAIRS = 6e8  # of line and row
 _LEADS = {23: 10, 1019: 5}
+_FEW_SIZES = 7, 23, 63, 127, 251, 503, 1019, 5183
+_INPUTS = (0.1, "10% flips"), (0.5, "random input")
 _MODULI = 7, 11, 13, 15, 19, 23, 31
 
 
@@ -22,9 +24,9 @@ def figures() -> Iterator[Figure]:
     rng = np.random.default_rng(0)
     yield from _tolerances(rng)
     yield from _use_of_rows()
-    # faiss's threads spin on a busy machine, which would flatter us and take minutes.
     with threadpool_limits(1), thread_limit(1):
         yield from _nearest(rng)
+    yield from _on_all_threads(rng)
     yield from _decoding(rng)
     yield from _channel(rng)
     yield from hadamard_estimators.figures()
@@ -71,28 +73,48 @@ def _use_of_rows() -> Iterator[Figure]:
 
 
 def _nearest(rng: np.random.Generator) -> Iterator[Figure]:
-    """One thread each. faiss is given its queries already packed, and dendril packs its own."""
-    for flips, kind in (0.1, "10% flips"), (0.5, "random input"):
+    """One thread each."""
+    for flips, kind in _INPUTS:
         leads = {}
         for v in [*hadamard.sizes(), 1019, 1023, 5183]:
-            array, count = hadamard.HadamardArray(v), int(np.clip(_TIMED_PAIRS / v**2, 200, 2e5))
-            inputs = array.recall(rng.integers(v, size=count)) ^ (rng.random((count, v)) < flips)
-            words, packed = np.packbits(array.wiring, axis=1), np.packbits(inputs, axis=1)
-            index = faiss.IndexBinaryFlat(8 * words.shape[1])
-            index.add(np.ascontiguousarray(words))
-            distances = (array.recall(array.nearest(inputs)) != inputs).sum(axis=1)
-            np.testing.assert_array_equal(distances, index.search(packed, 1)[0][:, 0])
-            calls = partial(array.nearest, inputs), partial(index.search, packed, 1)
-            ours, theirs = best_seconds(*calls, rounds=5)
-            leads[v] = theirs / ours
+            leads[v], detail = _lead_over_faiss(hadamard.HadamardArray(v), flips, rng)
             if v in _LEADS and flips < 0.5:
-                detail = f"{1e9 * ours / count:.0f} ns an input"
                 work = f"nearest, v = {v}, {kind}: over faiss"
                 yield Figure(work, leads[v], "×", ">=", _LEADS[v], detail)
-        worst = min(leads, key=leads.__getitem__)
-        detail = f"at v = {worst}; median {np.median(list(leads.values())):.1f}×"
-        work = f"nearest, {len(leads)} sizes, {kind}: least lead"
-        yield Figure(work, leads[worst], "×", ">=", 2, detail)
+        yield _least(f"nearest, {len(leads)} sizes, {kind}", leads)
+    damaged = {v: hadamard.HadamardArray(v).lesion(0.1, seed=0) for v in _FEW_SIZES}
+    leads = {v: _lead_over_faiss(array, 0.1, rng)[0] for v, array in damaged.items()}
+    yield _least(f"nearest, lesioned, {len(leads)} sizes", leads)
+
+
+def _on_all_threads(rng: np.random.Generator) -> Iterator[Figure]:
+    """faiss's threads spin, so on a busy machine this flatters dendril."""
+    for flips, kind in _INPUTS:
+        leads = {v: _lead_over_faiss(hadamard.HadamardArray(v), flips, rng)[0] for v in _FEW_SIZES}
+        yield _least(f"nearest, all threads, {len(leads)} sizes, {kind}", leads)
+
+
+def _least(work: str, leads: dict[int, float]) -> Figure:
+    worst = min(leads, key=leads.__getitem__)
+    detail = f"at v = {worst}; median {np.median(list(leads.values())):.1f}×"
+    return Figure(f"{work}: least lead", leads[worst], "×", ">=", 2, detail)
+
+
+def _lead_over_faiss(
+    array: hadamard.HadamardArray, flips: float, rng: np.random.Generator
+) -> tuple[float, str]:
+    """faiss is given its queries already packed, and dendril packs its own."""
+    v = array.design.v
+    count = int(np.clip(_TIMED_PAIRS / v**2, 200, 2e5))
+    inputs = array.design.words(rng.integers(v, size=count)) ^ (rng.random((count, v)) < flips)
+    words, packed = np.packbits(array.wiring, axis=1), np.packbits(inputs, axis=1)
+    index = faiss.IndexBinaryFlat(8 * words.shape[1])
+    index.add(np.ascontiguousarray(words))
+    distances = (array.recall(array.nearest(inputs)) != inputs).sum(axis=1)
+    np.testing.assert_array_equal(distances, index.search(packed, 1)[0][:, 0])
+    calls = partial(array.nearest, inputs), partial(index.search, packed, 1)
+    ours, theirs = best_seconds(*calls, rounds=5)
+    return theirs / ours, f"{1e9 * ours / count:.0f} ns an input"
 
 
 def _decoding(rng: np.random.Generator) -> Iterator[Figure]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier, OutputCodeClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
@@ -47,6 +48,9 @@ def _digits() -> Iterator[Figure]:
     calls = partial(model.fit, X[:_STORED], y[:_STORED]), partial(model.predict, X[_STORED:])
     fitting, predicting = best_seconds(*calls, rounds=2)
     yield Figure("MNIST: fitting 4,000", fitting, " s", detail=f"1,000 queries {predicting:.2f} s")
+    peer = KNeighborsClassifier(20).fit(X[:_STORED], y[:_STORED])
+    ours, theirs = best_seconds(calls[1], partial(peer.predict, X[_STORED:]), rounds=3)
+    yield Figure("MNIST: predicting, over scikit-learn's 20 neighbours", theirs / ours, "×")
 
 
 def _digit_scores(X: Array, y: Array, seed: int) -> dict[tuple[str, str], float]:

@@ -52,7 +52,13 @@ def test_the_kernels_match_numpy(array):
     inputs, damaged = probes(array, 100), array.lesion(0.2, rows=[1], seed=0)
     gappy, results = Noise(unknown=0.5, seed=0)(inputs), []
     gappy[::3, :40] = gappy[1] = np.nan  # so that ties last beyond the first lines
-    cases = [(array, inputs), (array, inputs[:1]), (array, gappy), (damaged, gappy)]
+    cases = [
+        (array, inputs),
+        (array, inputs[:1]),
+        (array, gappy),
+        (damaged, inputs),
+        (damaged, gappy),
+    ]
     for route in ROUTES:
         with forced(route):
             results.append([getattr(a, name)(X) for a, X in cases for name in QUESTIONS])
@@ -117,6 +123,20 @@ def test_results_keep_the_batch(route, batch):
         assert array.fire(inputs).shape == (*batch, 7)
         np.testing.assert_array_equal(array.nearest(inputs), np.full(batch, 4), strict=True)
         np.testing.assert_array_equal(array.output(inputs), np.full(batch, 4), strict=True)
+
+
+def test_a_wrong_guess_is_caught_just_past_the_lesioned_radius():
+    whole = HadamardArray(263)
+    disputed = np.flatnonzero(whole.wiring[0] != whole.wiring[1])[::-1]
+    wiring, inputs = whole.wiring.copy(), np.tile(whole.wiring[0], (len(disputed), 1))
+    wiring[0, disputed[:10]] ^= True
+    wiring[1, disputed[10:20]] ^= True
+    array = HadamardArray(263, wiring=wiring)
+    inputs[:, disputed[:10]] ^= True
+    inputs[:, disputed[20:]] ^= np.tri(len(disputed), len(disputed) - 20, dtype=bool)
+    with forced("compiled"):
+        rows = array.nearest(inputs)
+    assert rows.tolist() == [naive.nearest(wiring[:2].tolist(), x) for x in inputs.tolist()]
 
 
 def test_output_tells_none_one_and_several_apart():

@@ -64,10 +64,12 @@ class HadamardArray:
         matrix = design.incidence[: whole_number(outputs, "outputs", 1, design.v)]
         if given is not None and given.shape != matrix.shape:
             raise InputError(f"wiring must have shape {matrix.shape}, not {given.shape}")
-        if given is None or np.array_equal(given, matrix):
-            self._wiring = Wiring(matrix, design.gap)
+        if given is None or not (changes := np.count_nonzero(given != matrix, axis=1)).any():
+            self._wiring = Wiring(matrix, design.gap, is_cyclic=True)
         else:
-            self._wiring = Wiring(frozen(given.copy()))
+            alive = changes[given.any(axis=1)]
+            gap = design.gap - 2 * int(alive.max()) if len(alive) else 0
+            self._wiring = Wiring(frozen(given.copy()), gap)
 
     @property
     def design(self) -> Design:

@@ -19,8 +19,8 @@ def sole_output(fired: Array) -> Array:
 def rows_or_silence(table: Array, rows: Array) -> Array:
     """A copy of the table's rows, and no line where there was no output."""
     rows = np.asarray(rows)
-    if not np.count_nonzero(has_failed := rows < 0):
-        return table[rows]
-    lines: Array = table[np.where(has_failed, 0, rows)]
-    lines[has_failed] = False
+    # `take` is quicker, but first copies a table that is a view. Past one row, −2 is a place too.
+    lines = table.take(rows, axis=0, mode="clip") if rows.size >= len(table) else table[rows]
+    if np.count_nonzero(has_failed := rows < 0):
+        lines[has_failed] = False
     return lines

@@ -119,23 +119,21 @@ class Window:
         Trains may differ in length, or be padded with NaN. The bounds, in spikes for each unit of
         time, may also have a value for each input.
         """
-        rates = self._holds(_padded(spikes), axes=2).sum(axis=-1) / self.length[..., None]
-        low, high = real_array(least, "least")[..., None], real_array(most, "most")[..., None]
-        if np.isnan(low).any() or np.isnan(high).any():
+        counts = np.einsum("...s->...", self._holds(_padded(spikes), axes=2), dtype=np.int32)
+        rates = counts / self.length[..., None]
+        low, high = real_array(least, "least"), real_array(most, "most")
+        checked.common_shape("the spikes and bounds", rates.shape[:-1], low.shape, high.shape)
+        if np.count_nonzero(np.isnan(np.maximum(low, high))):
             raise InputError("a bound on the rate must not be NaN")
-        checked.common_shape("the spikes and bounds", rates.shape, low.shape, high.shape)
-        return (rates >= low) & (rates <= high)
+        return (rates >= low[..., None]) & (rates <= high[..., None])
 
     def _holds(self, times: ArrayLike, axes: int) -> Array:
         moments = real_array(times, "times")
         if moments.ndim < axes:
             raise InputError(f"times must have {axes} axes or more, not shape {moments.shape}")
-        start, end = (
-            np.reshape(edge, edge.shape + (1,) * axes)
-            for edge in (self.start, self.start + self.length)
-        )
-        checked.common_shape("the times and windows", moments.shape, end.shape)
-        return (moments >= start) & (moments < end)
+        end, spread = self.start + self.length, (..., *[None] * axes)
+        checked.common_shape("the times and windows", moments.shape[:-axes], end.shape)
+        return (moments >= self.start[spread]) & (moments < end[spread])
 
 
 def _padded(trains: Any) -> Any:

@@ -25,13 +25,13 @@ def blocks(rows: Array) -> list[slice]:
 
 
 class Wiring:
-    """`matrix` is (rows, lines) bools. A cyclic design gives the `gap` between any two rows.
+    """`matrix` is (rows, lines) bools. Rows with a synapse differ on `gap` lines or more.
 
     Methods take an array with the right number of lines, check its values, and keep its batch.
     """
 
-    def __init__(self, matrix: Array, gap: int | None = None) -> None:
-        self.matrix, self.is_cyclic, self._gap = matrix, gap is not None, gap
+    def __init__(self, matrix: Array, gap: int = 0, is_cyclic: bool = False) -> None:
+        self.matrix, self.is_cyclic, self._gap = matrix, is_cyclic, gap
         self.sizes = np.resize(matrix[: 1 if self.is_cyclic else None].sum(axis=1), len(matrix))
         self._dead = np.flatnonzero(self.sizes == 0)
 
@@ -117,7 +117,7 @@ class Wiring:
 
     @functools.cached_property
     def _packed_rows(self) -> PackedRows:
-        return PackedRows(self.matrix, self._gap)
+        return PackedRows(self.matrix, self._gap, self.is_cyclic)
 
     @functools.cached_property
     def _signed_rows(self) -> SignedRows:

@@ -33,17 +33,18 @@ class _Tables(NamedTuple):
 
 
 class PackedRows:
-    """`matrix` is (rows, lines) bools. Give `gap` if each row is the one before it moved one place
-    to the right, and differs from every other on so many lines.
+    """`matrix` is (rows, lines) bools, whose rows with a synapse differ on `gap` lines or more.
+
+    If `is_cyclic`, each row is the one before it, moved one place to the right.
     """
 
-    def __init__(self, matrix: Array, gap: int | None = None) -> None:
-        self._matrix, self._is_cyclic = matrix, gap is not None
+    def __init__(self, matrix: Array, gap: int, is_cyclic: bool) -> None:
+        self._matrix, self._is_cyclic = matrix, is_cyclic
         self._count, self._v = _, v = matrix.shape
         side = max(matrix.shape)
         self._lanes, self._is_short = next((n for n in (32, 64) if side <= n), 128), side < 128
         self._words = (self._lanes if self._is_short else v + WORD - 1) // WORD
-        self._radius = (gap - 1) // 2 if gap and v >= _LEAST_TO_GUESS else -1
+        self._radius = (gap - 1) // 2 if v >= _LEAST_TO_GUESS else -1
         self._size = int(np.count_nonzero(matrix[0]))
 
     def answer(self, question: int, X: Array, threshold: int = 0) -> Array | None:
@@ -76,6 +77,8 @@ class PackedRows:
             return False
         is_cyclic = self._is_cyclic and (kind == ALL_KNOWN or question in (COUNTS, OUTPUT))
         kernel = lazy_kernel("overlaps", self._lanes, self._is_short, is_cyclic).load()
+        if question == NEAREST and kind == SOME_UNKNOWN:
+            limit = -1  # the rows may lie closer on the known lines
         outputs = (found, _NO_CHOICES) if found.ndim == 2 else (_NO_NUMBERS, found)
         tables = self._cyclic_tables if is_cyclic else self._tables
         kernel(bits, *tables, self._v, question, limit, *outputs)
@@ -85,7 +88,9 @@ class PackedRows:
     def _tables(self) -> _Tables:
         wired = _packed(self._matrix, self._words)
         offsets = np.arange(self._count, dtype=np.uint32) * self._words
-        starts = np.where(self._matrix.any(axis=1), 0, _NO_ROW)[None]
+        starts = np.where(
+            self._matrix.any(axis=1), [[0], [0]], _NO_ROW
+        )  # for the count, and a guess
         slices = np.pad(wired.view(np.uint8).T, ((0, 0), (0, -self._count % self._lanes)))
         return _Tables(wired.ravel(), offsets, np.ascontiguousarray(slices), self._padded(starts))
 

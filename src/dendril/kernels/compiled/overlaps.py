@@ -205,7 +205,7 @@ def build(lanes: int, is_short: bool, is_cyclic: bool) -> Kernel:
             return best
 
         if question == NEAREST:
-            may_guess = was_near = is_cyclic and not is_short and limit >= 0
+            may_guess = was_near = not is_short and limit >= 0
             for sample in range(samples):
                 active, is_guess = actives + 4 * words * sample, was_near  # they pause if they fail
                 compared = (*rows, active, active + to_known)
