@@ -115,6 +115,14 @@ def test_mask(scene, is_inner):
     assert_holds(cube, np.where(IS_VALID[..., None], VALUES, np.nan))
 
 
+@pytest.mark.parametrize("is_inner", [True, False])
+def test_mask_beside_a_fourth_band(scene, is_inner):
+    colours = VALUES[..., :4].astype("u1")
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=is_inner):
+        write_tiff(scene, colours, lambda dataset: dataset.write_mask(IS_VALID))
+    assert_holds(open_cube(scene), np.where(IS_VALID[..., None], colours, np.nan))
+
+
 def test_a_mask_file_must_be_a_tiff_of_the_same_size(scene):
     mask = write_tiff(scene.with_suffix(".tif.msk"), VALUES[:3, :3, :1])
     assert "not the size" in refusal(write_tiff(scene))

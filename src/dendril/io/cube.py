@@ -1,8 +1,10 @@
 """A scene on disk or in memory: what its file declares, and its values, a window at a time."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -42,16 +44,6 @@ class Window(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
-
-    def overlap(self, other: "Window") -> "Window":
-        """A side of its shape is not positive if the two do not meet."""
-        pairs = zip(self, other, strict=True)
-        return Window(*(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in pairs))
-
-    def within(self, outer: "Window") -> "Window":
-        """Counted from the corner of a window that holds this one."""
-        pairs = zip(self, outer, strict=True)
-        return Window(*(slice(a.start - b.start, a.stop - b.start) for a, b in pairs))
 
 
 class Store(Protocol):
@@ -155,17 +147,17 @@ class Cube:
         except MemoryError:
             raise InputError(f"{self.name} does not fit in memory; read a window of it") from None
         bands, has_data = self.bands.take(indices), np.zeros(len(indices), bool)
+        corner = wanted.rows.start, wanted.columns.start
 
         def decode(window: Window) -> None:
             stored = with_bands(self.store.read(window), indices)
-            part = bands.scaled(stored, self.dtype, out=values[window.within(wanted)])
+            part = bands.scaled(stored, self.dtype, out=values[shifted(window, corner)])
             if (is_missing := self.is_fill(stored)).any():
                 np.copyto(part, np.nan, where=is_missing)
             is_empty = is_missing[-1, -1]  # one complete spectrum saves looking at the rest
             has_data[~(is_missing.all(axis=(0, 1)) if is_empty.any() else is_empty)] = True
 
-        parts = (window.overlap(wanted) for window in windows_of(self.store, _CACHED_VALUES))
-        parallel_map(decode, [part for part in parts if min(part.shape) > 0])
+        parallel_map(decode, windows_of(self.store, _CACHED_VALUES, wanted))
         return values, has_data
 
     @cached_property
@@ -188,19 +180,31 @@ class Cube:
         return windows_of(self.store, _WINDOW_VALUES)
 
 
-def windows_of(store: Store, values: int) -> list[Window]:
-    """Each holds about this many values, in whole chunks unless those are vast."""
+def windows_of(store: Store, values: int, area: Window | None = None) -> list[Window]:
+    """They cover the image, or an area of it. Each is about this many values, in whole chunks."""
     (height, width, bands), (rows, columns) = store.shape, store.chunk
     pixels, most = pixels_in_window(bands, values), max(1, _MOST_WINDOW_VALUES // bands)
     columns = min(columns, width, most)
     rows = min(rows, height, most // columns)
     columns = min(width, columns * max(1, pixels // (rows * columns)))
     rows *= max(1, pixels // (rows * columns))
-    return [
-        Window(slice(y, min(y + rows, height)), slice(x, min(x + columns, width)))
-        for y in range(0, height, rows)
-        for x in range(0, width, columns)
-    ]
+    y, x = area or (slice(0, height), slice(0, width))
+    return [Window(*parts) for parts in product(pieces(y, rows), pieces(x, columns))]
+
+
+def pieces(part: slice, step: int) -> list[slice]:
+    """A slice, cut at each multiple of `step`.
+
+    >>> [(piece.start, piece.stop) for piece in pieces(slice(3, 9), 4)]
+    [(3, 4), (4, 8), (8, 9)]
+    """
+    cuts = [part.start, *range(part.start - part.start % step + step, part.stop, step), part.stop]
+    return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
+
+
+def shifted(parts: Sequence[slice], corner: Sequence[int]) -> tuple[slice, ...]:
+    """The same slices, counted from a corner."""
+    return tuple(slice(p.start - at, p.stop - at) for p, at in zip(parts, corner, strict=True))
 
 
 def arranged(shape: tuple[int, ...], axes: Axes) -> tuple[int, int, int]:

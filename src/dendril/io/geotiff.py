@@ -18,6 +18,7 @@ from dendril.io.tiff_blocks import block_store
 from dendril.io.tiff_masks import MaskedStore, is_really_alpha
 from dendril.io.tiff_tags import read_pages
 
+_MASK_KINDS = {MaskFlags.per_dataset, MaskFlags.alpha}  # an alpha band has both flags
 _WAVELENGTH_IN_NAME = re.compile(
     r"(?<!\d)(\d*\.\d+|\d+)[ _]*(?:nm|[uµμ]m|nanomet|micromet|micron)|^(\d*\.\d+)$", re.IGNORECASE
 )
@@ -48,11 +49,12 @@ def open_geotiff(path: Path) -> Cube:
     ]
     with gdal_dataset(path, "GTiff") as dataset:
         store = _store(path, dataset)
+        is_alpha = dataset.count > 1 and dataset.colorinterp[-1] == ColorInterp.alpha
+        if is_alpha and is_really_alpha(store):
+            store = MaskedStore(store, None)
         if masks:
             store = MaskedStore(store, _outer_mask(masks[0], store))
-        elif dataset.count > 1 and dataset.colorinterp[-1] == ColorInterp.alpha:
-            store = MaskedStore(store, None) if is_really_alpha(store) else store
-        elif MaskFlags.per_dataset in dataset.mask_flag_enums[0]:
+        elif {*dataset.mask_flag_enums[0]} & _MASK_KINDS == {MaskFlags.per_dataset}:
             shape = *store.shape[:2], 1
             mask = GdalStore(path, shape, np.dtype("u1"), store.chunk, is_inner_mask=True)
             store = MaskedStore(store, mask)

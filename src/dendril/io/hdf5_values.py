@@ -14,7 +14,7 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.errors import FileError
-from dendril.io.cube import Axes, Window, arranged, strip_chunk
+from dendril.io.cube import Axes, Window, arranged, pieces, shifted, strip_chunk
 from dendril.io.hdf5 import opened
 from dendril.io.raw import RawStore
 from dendril.io.reading import refuse_expansion
@@ -85,10 +85,10 @@ def _inflated(dataset: h5py.Dataset, parts: list[slice]) -> Array | None:
     if (size := prod(chunk) * dtype.itemsize) < _SMALL_CHUNK_BYTES:
         return None
     values = np.empty([part.stop - part.start for part in parts], dtype)
-    steps = (range(p.start - p.start % n, p.stop, n) for p, n in zip(parts, chunk, strict=True))
-    for corner in product(*steps):
+    for piece in product(*map(pieces, parts, chunk)):
+        corner = [side.start - side.start % step for side, step in zip(piece, chunk, strict=True)]
         try:
-            skipped, packed = dataset.id.read_direct_chunk(corner)
+            skipped, packed = dataset.id.read_direct_chunk(tuple(corner))
             plain = (stream := zlib.decompressobj()).decompress(packed, size + 1)
         except (OSError, RuntimeError, MemoryError, SystemError, zlib.error):
             return None
@@ -99,12 +99,6 @@ def _inflated(dataset: h5py.Dataset, parts: list[slice]) -> Array | None:
         block = np.frombuffer(plain, np.uint8)
         if _SHUFFLE in filters:  # the first byte of every value, then the second, and so on
             block = np.stack(tuple(block.reshape(dtype.itemsize, -1)), axis=1)
-        source, target = zip(*map(_shared, parts, corner, chunk), strict=True)
-        values[target] = block.view(dtype).reshape(chunk)[source]
+        inflated = block.view(dtype).reshape(chunk)
+        values[shifted(piece, [part.start for part in parts])] = inflated[shifted(piece, corner)]
     return values
-
-
-def _shared(part: slice, corner: int, side: int) -> tuple[slice, slice]:
-    """Along one axis, where a chunk and the part wanted meet, as each of them counts."""
-    start, stop = max(part.start, corner), min(part.stop, corner + side)
-    return slice(start - corner, stop - corner), slice(start - part.start, stop - part.start)
