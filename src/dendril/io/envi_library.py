@@ -27,7 +27,9 @@ def read_envi_library(header: Header, data: Path | None = None) -> Library:
         raise header.fault("spectra names", f"must list {count} names, not {len(names)}")
 
     stored = cube.store.read(Window(slice(0, count), slice(0, 1)))[:, 0]
-    spectra = cube.bands.scaled(stored, np.dtype(float))
-    is_known = cube.bands.is_good & ~cube.is_fill(stored)
+    spectra = cube.bands.scaled(stored, np.dtype(float), np.empty(stored.shape))
+    spectra[:, ~cube.bands.is_good] = np.nan
+    if len(cube.fill_values):
+        spectra[cube.is_fill(stored)] = np.nan
     bands = replace(cube.bands, gains=np.ones(size), offsets=np.zeros(size))
-    return Library(cube.name, tuple(names), np.where(is_known, spectra, np.nan), bands, cube.files)
+    return Library(cube.name, tuple(names), spectra, bands, cube.files)

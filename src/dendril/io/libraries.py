@@ -24,14 +24,14 @@ _LARGEST_VALUE = 1e30  # beyond it lie infinity and markers, such as USGS's −1
 def read_library(path: str | Path) -> Library:
     """Read an ENVI `.sli` or its header, ENVI ASCII, or a table with spectra in rows or columns."""
     library = _read(Path(path))
-    is_known = np.abs(library.spectra) < _LARGEST_VALUE
-    if not is_known.any():
-        raise InputError(f"{path} has no values in its spectra; export it again")
-    return replace(
-        library,
-        names=tuple(name or f"Spectrum {n}" for n, name in enumerate(library.names, 1)),
-        spectra=np.ascontiguousarray(np.where(is_known, library.spectra, np.nan)),
-    )
+    spectra = np.ascontiguousarray(library.spectra)
+    low, high = (each.reduce(spectra, None, initial=np.nan) for each in (np.fmin, np.fmax))
+    if not -_LARGEST_VALUE < low <= high < _LARGEST_VALUE:
+        spectra = np.where(np.abs(spectra) < _LARGEST_VALUE, spectra, np.nan)
+        if np.isnan(spectra).all():
+            raise InputError(f"{path} has no values in its spectra; export it again")
+    names = tuple(name or f"Spectrum {n}" for n, name in enumerate(library.names, 1))
+    return replace(library, names=names, spectra=spectra)
 
 
 def write_endmembers(
