@@ -172,6 +172,13 @@ def test_a_faulty_envi_library_is_refused(sli, old, new, message):
         read_library(sli)
 
 
+def test_one_gain_serves_the_whole_library(sli):
+    sli.with_suffix(".hdr").write_text(
+        HEADER.replace("reflectance scale factor = 1000", "data gain values = {2}")
+    )
+    assert read_library(sli).spectra[1, :2].tolist() == [500, 1250]
+
+
 def test_an_envi_library_needs_its_header(sli):
     sli.with_suffix(".hdr").unlink()
     with pytest.raises(InputError, match=r"put a\.hdr in its folder"):

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 from contextlib import suppress
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import dendril
+from dendril.cli.recall import recall
 from dendril.errors import FileError, InputError
 from dendril.io import model_values
 from tests.io.saved_models import MODELS, X, folder
@@ -89,11 +91,41 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
         ("unmixer", lambda _, a: a.pop("state.endmembers"), "damaged"),
         ("unmixer", lambda _, a: a.update(extra=np.array([print])), "allow_pickle=False"),
         ("kernel_memory", lambda _, a: a["state.entries"].fill(4), "points outside"),
+        ("merged_boxes", lambda _, a: a["state.scales"].fill(0), "scales is not positive"),
+        ("dendritic_classifier", lambda _, a: a["state.spreads"].fill(np.nan), "not positive"),
+        ("merged_boxes", lambda h, _: h["state"].update(categories=[[1, 2], None]), "not text"),
+        ("output_codes", lambda _, a: a["state.learners.1.state.classes"].fill(7), "two sides"),
+        ("output_codes", lambda h, _: h["state"].update(learners=[]), "two sides"),
+        (
+            "unmixer",
+            lambda h, _: h.update(feature_names={"objects": [1, 2, 3], "shape": [3]}),
+            "names",
+        ),
     ],
 )
 def test_files_that_do_not_add_up_are_refused(tmp_path, name, change, message):
     with pytest.raises(FileError, match=message):
         dendril.load(rewritten(tmp_path, name, change))
+
+
+@pytest.mark.parametrize("notes", [{"columns": 1}, {"names": ["a"]}, {"is_used": [1, 1, 1, 1]}])
+def test_recall_refuses_notes_that_do_not_add_up(tmp_path, notes):
+    path = rewritten(tmp_path, "dendritic_memory", lambda header, _: header.update(notes=notes))
+    with pytest.raises(FileError, match="its notes"):
+        recall(path, [tmp_path / "probes.csv"])
+
+
+def test_rules_survive_a_centre_that_is_not_finite(tmp_path):
+    path = rewritten(
+        tmp_path, "dendritic_classifier", lambda _, a: a["state.dendrite_centres"].fill(np.nan)
+    )
+    assert "best nan" in dendril.load(path).rules()
+
+
+def test_what_could_not_be_opened_is_not_saved(tmp_path):
+    deep = functools.reduce(lambda inner, _: [inner], range(100), 0)
+    with pytest.raises(InputError, match="nest over 100 deep"):
+        dendril.save(dendril.LatticeMemory().fit(X).set_params(kind=deep), tmp_path / "m")
 
 
 def test_foreign_and_expanding_files_are_refused(tmp_path):

@@ -46,6 +46,11 @@ def test_codes_are_neither_dates_nor_numbers(saved, codes):
     assert records.training_data(path, "kind", ()).X[:2, 1].tolist() == codes
 
 
+def test_a_moment_before_the_calendar_is_a_word(saved):
+    path = saved(FRAME.assign(day=["0001-01-01T00:00+01:00", "never"] * 15))
+    assert records.training_data(path, "kind", ()).X[0, 1] == "0001-01-01T00:00+01:00"
+
+
 def test_a_slip_among_decimal_commas_is_named(saved):
     path = saved(FRAME, sep=";", decimal=",")
     path.write_text(path.read_text().replace("0,375", "0,375x"))

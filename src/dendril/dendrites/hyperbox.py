@@ -256,7 +256,7 @@ class HyperboxClassifier(LatticeClassifier):
         self._boxes = _METHODS[state.values["method"]].restored(space, lower, upper, labels, state)
         self._seen = Rows(space.points(state.array("rows", "rows inputs")))
         self._seen_labels = Rows(state.indices("row_labels", "rows", "classes"))
-        self._scaled_at = int(state.values["scaled_at"])
+        self._scaled_at, self.keep_rows = int(state.values["scaled_at"]), bool(self.keep_rows)
 
 
 def _refuse_huge(rows: Array) -> bool:

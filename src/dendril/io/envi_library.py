@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from dendril.errors import InputError
-from dendril.io.cube import Window
+from dendril.io.cube import MOST_BANDS, Window
 from dendril.io.envi import open_envi
 from dendril.io.envi_header import Header
 from dendril.io.library import Library
+
+_FOR_EACH_BAND = "data gain values", "data offset values", "bbl"
 
 
 def read_envi_library(header: Header, data: Path | None = None) -> Library:
@@ -21,6 +23,9 @@ def read_envi_library(header: Header, data: Path | None = None) -> Library:
     count, size = header.integer("lines"), header.integer("samples")
     # The same bytes are an image one pixel wide, whose reader checks and scales them.
     as_image = {"file type": "", "interleave": "bip", "samples": "1", "bands": str(size)}
+    for key in _FOR_EACH_BAND:  # the header's one band holds all the wavelengths
+        if len(listed := header.strings(key) or ()) == 1:
+            as_image[key] = ",".join([*listed] * min(size, MOST_BANDS))
     cube = open_envi(replace(header, fields=header.fields | as_image), data or header.find_data())
     names = header.strings("spectra names") or [""] * count
     if len(names) != count:
