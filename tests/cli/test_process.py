@@ -1,7 +1,6 @@
 """What needs a process of its own: signals, a full disk, a terminal, and what is imported."""
 
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -14,6 +13,8 @@ import pytest
 import dendril
 from dendril.outputs import FILES
 from tests.cli.support import held
+
+pty = pytest.importorskip("pty", reason="these tests need POSIX terminals and signals")
 
 UNMIX = "unmix", "scene.hdr", "-n", "3", "-o", "maps", "--overwrite"
 PROGRAM = """
