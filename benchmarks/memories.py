@@ -23,6 +23,8 @@ def figures() -> Iterator[Figure]:
     digits = rng.permutation(np.load(DATA / "images/mnist5k.npz")["X"])
     yield from _faces(faces, rng)
     yield from _digits(digits, rng)
+    yield from _bits("random patterns of 256 bits", rng.random((1100, 256)) < 0.5, rng)
+    yield from _bits("binary digits", digits[:1100] > 127, rng)
     yield from _kernels(faces[:100:5], rng)
     yield from _speed(rng)
 
@@ -49,8 +51,13 @@ def _faces(faces: Array, rng: np.random.Generator) -> Iterator[Figure]:
     yield Figure("20 faces: clean strangers accepted", _accepted(first, strangers), "%", "<=", 1)
     yield Figure("20 faces: random images accepted", _accepted(first, junk), "%", "<=", 1)
     yield Figure("20 people: clean strangers accepted", _accepted(people, strangers), "%")
-    dimmed = np.mean(first.match(0.85 * first.patterns_) == np.arange(20))
-    yield Figure("20 faces, 15% darker: recalled", 100 * dimmed, "%")
+    for gain in 0.6, 0.85, 1.3:
+        lit, others = ((gain * each).clip(0, 255) for each in (first.patterns_, strangers))
+        recalled, work = 100 * np.mean(first.match(lit) == np.arange(20)), f"{gain}× as bright"
+        yield Figure(f"20 faces, {work}: recalled", recalled, "%", ">=", 98)
+        yield Figure(
+            f"20 faces, {work}: strangers accepted", _accepted(first, others), "%", "<=", 1
+        )
     lone = [_accepted(DendriticMemory().fit(face[None]), strangers) for face in faces[:100:5]]
     detail = f"at worst {max(lone):.0f}%"
     yield Figure("One face: strangers accepted", np.mean(lone), "%", detail=detail)
@@ -70,6 +77,14 @@ def _digits(digits: Array, rng: np.random.Generator) -> Iterator[Figure]:
     yield Figure("100 digits: strangers accepted", _accepted(few, strangers), "%")
 
 
+def _bits(name: str, bits: Array, rng: np.random.Generator) -> Iterator[Figure]:
+    memory, rows = DendriticMemory().fit(bits[:100]), np.resize(np.arange(100), _PROBES)
+    copies, strangers = (x ^ (rng.random(x.shape) < 0.25) for x in (bits[rows], bits[100:]))
+    work = f"100 {name}, 25% flipped"
+    yield Figure(f"{work}: recalled", 100 * np.mean(memory.match(copies) == rows), "%")
+    yield Figure(f"{work}: strangers accepted", _accepted(memory, strangers), "%")
+
+
 def _hopfield(stored: Array, probes: Array, beta: float) -> float:
     """One update, on centred patterns of unit length. It is right if it ends nearest the truth."""
     X, Q = (
@@ -82,17 +97,17 @@ def _hopfield(stored: Array, probes: Array, beta: float) -> float:
 
 def _kernels(faces: Array, rng: np.random.Generator) -> Iterator[Figure]:
     memory, rows = KernelMemory().fit(faces), np.resize(np.arange(20), _PROBES)
-    keys, is_entry = memory.keys_[rows], (memory.kernels_ > faces.min()).any(axis=0)
+    copies, is_entry = faces[rows], (memory.kernels_ > faces.min()).any(axis=0)
 
     def exact(probes: Array) -> float:
         return 100 * np.mean((memory.recall(probes) == faces[rows]).all(axis=(1, 2)))
 
-    spared = exact(np.where(is_entry, keys, noisy(keys, "salt and pepper", rng, 0.5)))
+    spared = exact(np.where(is_entry, copies, noisy(copies, "salt and pepper", rng, 0.5)))
     detail = f"{memory.changed_.sum()} entries changed"
     yield Figure("Kernels, 50% salt and pepper that spares them", spared, "%", ">=", 100, detail)
     for level in 0.01, 0.1, 0.5:
         work = f"Kernels, {level:.0%} salt and pepper that does not"
-        yield Figure(work, exact(noisy(keys, "salt and pepper", rng, level)), "%")
+        yield Figure(work, exact(noisy(copies, "salt and pepper", rng, level)), "%")
 
 
 def _speed(rng: np.random.Generator) -> Iterator[Figure]:

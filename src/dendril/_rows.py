@@ -10,6 +10,9 @@ from dendril._typing import Array
 class Rows:
     """A read-only array, whose longer successors share its memory."""
 
+    values: Array
+    _spare: Array | None
+
     def __init__(self, values: Array) -> None:
         self._hold(np.array(values, order="C"), len(values))
 
@@ -27,7 +30,7 @@ class Rows:
         return longer
 
     def _hold(self, room: Array, count: int) -> None:
-        self._spare: Array | None = room
+        self._spare = room
         self.values = room[:count]
         self.values.flags.writeable = False
 

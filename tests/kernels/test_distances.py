@@ -17,16 +17,16 @@ def test_every_length_and_edge(route, a, b, monkeypatch):
         rows, columns = rng.integers(1, 9, 2)
         A, B = rng.integers(256, size=(rows, length)), rng.integers(256, size=(columns, length))
         with forced(route), thread_limit(3):
-            found = distances.city_block(A[None].astype(a), np.asfortranarray(B, b))[0]
+            found = distances.city_block(A.astype(a), B.astype(b))
         np.testing.assert_array_equal(found, cdist(A, B, "cityblock"))
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_chosen_rows_and_missing_entries(route):
+@pytest.mark.parametrize("length", [3, 13])
+def test_missing_entries(route, length):
     rng = np.random.default_rng(0)
-    A, B = rng.integers(-99, 300, (5, 3, 13)).astype(float), rng.integers(256, size=(9, 13))
-    A[rng.random(A.shape) < 0.3], chosen = np.nan, rng.integers(9, size=(5, 4))
+    A, B = rng.integers(-99, 300, (5, length)).astype(float), rng.integers(256, size=(9, length))
+    A[rng.random(A.shape) < 0.3] = np.nan
     with forced(route):
-        found = distances.city_block(A, B.astype(np.uint8), chosen, skips_nan=True)
-    for rows, places, block in zip(A, chosen, found, strict=True):
-        assert block.tolist() == [[naive.city_block(x, B[at]) for at in places] for x in rows]
+        found = distances.city_block(A, B.astype(np.uint8), skips_nan=True)
+    assert found.tolist() == [[naive.city_block(x, y) for y in B] for x in A]

@@ -58,6 +58,60 @@ def test_strangers_and_junk_are_unknown(faces, digits):
     assert np.mean(DendriticMemory().fit(digits[:100]).match(digits[100:]) >= 0) <= 0.02
 
 
+@pytest.mark.parametrize(("gain", "shift"), [(0.85, 0), (0.7, 0), (1.3, 0), (1.0, 30), (0.8, 40)])
+def test_another_light_is_seen_through(faces, digits, gain, shift):
+    rng = np.random.default_rng(0)
+    for stored, strangers in (faces[:100:5], faces[100:]), (digits[:100], digits[100:600]):
+        memory = DendriticMemory().fit(stored)
+        copies, strangers = (
+            (gain * each + shift + rng.normal(0, 5, each.shape)).clip(0, 255)
+            for each in (stored, strangers)
+        )
+        copies[rng.random(copies.shape) < 0.2] = np.nan
+        assert memory.match(copies).tolist() == list(range(len(stored)))
+        assert np.mean(memory.match(strangers) >= 0) <= 0.02
+
+
+def test_light_is_not_discounted_where_it_tells_patterns_apart():
+    x, other = np.random.default_rng(0).uniform(50, 200, (2, 400))
+    assert DendriticMemory().fit([x, other]).match([0.6 * x, 0.2 * x, x + 500]).tolist() == [
+        0,
+        -1,
+        -1,
+    ]
+    assert DendriticMemory().fit([x, 0.6 * x, other]).match(0.8 * x) == -1
+
+
+@pytest.mark.parametrize(("length", "ones", "flipped"), [(256, 0.5, 0.25), (1000, 0.3, 0.3)])
+def test_flipped_bits_are_undone(length, ones, flipped):
+    rng = np.random.default_rng(0)
+    bits = rng.random((600, length)) < ones
+    memory, probes = DendriticMemory().fit(bits[:100]), bits ^ (rng.random(bits.shape) < flipped)
+    assert np.mean(memory.match(probes[:100]) == np.arange(100)) >= 0.98
+    assert (memory.match(np.vstack([probes[100:], bits[100:]])) == -1).all()
+
+
+def test_margins_change_no_match_and_follow_their_formula():
+    rng = np.random.default_rng(0)
+    X = rng.integers(256, size=(20, 60))
+    probes = (np.tile(X, (9, 1)) + rng.normal(size=(180, 60)) * rng.uniform(0, 150, (180, 1))).clip(
+        0, 255
+    )
+    memory = DendriticMemory().fit(X)
+    indices, margins = memory.match(probes, return_margin=True)
+    assert indices.tolist() == memory.match(probes).tolist()
+    assert 30 < np.sum(indices >= 0) < 150
+    for x, at, margin in zip(
+        *(each[indices >= 0] for each in (probes, indices, margins)), strict=True
+    ):
+        rivals, near = (
+            [*np.delete(X, at, 0), np.full(60, sorted(X[at])[30])],
+            naive.city_block(x, X[at]),
+        )
+        leads = [(naive.city_block(x, r) - near) / naive.city_block(X[at], r) for r in rivals]
+        assert margin == pytest.approx(min(leads))
+
+
 def test_a_shared_background_does_not_vouch_for_a_stranger(faces):
     framed = np.tile(faces[0], (30, 1, 1))
     framed[:, 15:40, 12:34] = faces[5:155:5, 15:40, 12:34]
@@ -100,7 +154,9 @@ def test_the_radius_is_tight(margin):
         assert memory.radii_[place] == pytest.approx(share * naive.city_block(x, rival))
         index, lead = memory.match(x + share * (rival - x), return_margin=True)
         assert (index, lead) == (place, pytest.approx(margin))
-        assert memory.match(x + 1.01 * share * (rival - x)) == -1
+        gaps = np.abs(rival - x)  # entry after entry, since an even fade is only another light
+        steps = np.clip(1.01 * share * gaps.sum() - (gaps.cumsum() - gaps), 0, gaps)
+        assert memory.match(x + steps * np.sign(rival - x)) == -1
 
 
 @BOTH

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.utils.estimator_checks import check_estimator
 
 from dendril import KernelMemory
 from dendril.errors import InputError
@@ -33,8 +34,32 @@ def test_noise_that_spares_the_kernel_entries_is_undone_exactly(dtype, paired):
         is_entry = (memory.kernels_ > X.min()).any(axis=0)
         assert is_entry.sum() == 6
         assert not memory.changed_[:, ~is_entry].any()
-        noisy = np.where(is_entry, memory.keys_, rng.choice([-500, 500], X.shape))
-        np.testing.assert_array_equal(memory.recall(noisy), Y if paired else X)
+        for copied in memory.keys_, X:
+            noisy = np.where(is_entry, copied, rng.choice([-500, 500], X.shape))
+            np.testing.assert_array_equal(memory.recall(noisy), Y if paired else X)
+
+
+def test_originals_that_agree_at_the_kernel_entries_are_told_apart():
+    X = np.array([[0, 0, 0, 5, 5, 9], [0, 0, 0, 6, 4, 9], [0, 0, 0, 4, 6, 9]])
+    memory = KernelMemory().fit(X)
+    assert memory.recall(X + np.eye(6, dtype=int)[5]).tolist() == X.tolist()
+
+
+class FirstRow(KernelMemory):
+    """scikit-learn's tables have more rows than columns, and so no kernels. This stores one."""
+
+    def fit(self, X, Y=None):
+        try:
+            return super().fit(X, Y)
+        except InputError as error:
+            if "kernel entry each" not in str(error) and "are equal" not in str(error):
+                raise
+        return super().fit(X[:1] if hasattr(X, "shape") else np.asarray(X)[:1])
+
+
+def test_scikit_learns_contract_holds_wherever_kernels_exist():
+    results = check_estimator(FirstRow(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 30
 
 
 def test_patterns_that_have_kernels_are_left_alone():

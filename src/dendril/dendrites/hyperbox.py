@@ -184,7 +184,7 @@ class HyperboxClassifier(LatticeClassifier):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy in memory keeps the rows."""
         twin = object.__new__(type(self))
-        vars(twin).update(deepcopy(vars(self), memo))
+        twin.__dict__ = deepcopy(self.__dict__, memo)
         return twin
 
     def _fit(self, rows: Array, labels: Array) -> Self:

@@ -7,53 +7,63 @@ from functools import cached_property
 
 import numpy as np
 
+from dendril._rows import Rows
 from dendril._typing import Array
+from dendril.algebra._checked import value_range
 from dendril.kernels.distances import city_block
+from dendril.kernels.matching import Matches, Stored, has_flat_rival, match_nearest
 from dendril.kernels.threads import parallel_map
-from dendril.memories.acceptance import Contest, flat_distances, has_flat_rival
-from dendril.memories.rivals import Matches, beyond, blocks, exclude, in_blocks, nearest_rivals
+from dendril.memories.rivals import blocks, in_blocks, nearest_rivals
 
-_RIVALS = 32  # those nearest to the probe
 _SIBLING_SHARE = 0.49  # under half, by more than rounding
 
 
 class Balls:
-    """`pull` is the share of the way to a rival that a probe may go."""
+    """X may begin with the patterns of an `earlier` memory, which are then not read again."""
 
-    def __init__(self, X: Array, groups: Array, margin: float) -> None:
-        self._given, self._groups, self._pull = X, groups, (1 - margin) / 2
+    _stored: Stored
+    _converted: Rows | None  # the patterns, if another dtype is quicker
 
-    @cached_property
-    def _range(self) -> tuple[float, float]:
-        return self._given.min().item(), self._given.max().item()
+    def __init__(self, X: Array, groups: Array, margin: float, earlier: "Balls | None") -> None:
+        new = X[len(earlier._stored.groups) :] if earlier else X
+        low, high = map(float, value_range(new))
+        flats = np.concatenate([_medians(new[rows]) for rows in blocks(len(new), new)])
+        if earlier:
+            low, high = min(low, earlier._stored.low), max(high, earlier._stored.high)
+        self._flats: Rows = earlier._flats.extended(flats) if earlier else Rows(flats)
+        dtype, self._converted = _quickest(X.dtype, low, high), None
+        if dtype != X.dtype:
+            before = (
+                earlier._converted if earlier and earlier._stored.patterns.dtype == dtype else None
+            )
+            self._converted = (
+                before.extended(new.astype(dtype)) if before else Rows(X.astype(dtype))
+            )
+            X = self._converted.values
+        self._stored = Stored(X, groups, self._flats.values, low, high, (1 - float(margin)) / 2)
 
-    @cached_property
-    def _patterns(self) -> Array:
-        """In the narrowest dtype that holds them, since that is the quickest to search."""
-        X, (low, high) = self._given, self._range
-        if X.dtype.kind != "f" and low >= 0 and high <= 255:
-            return X.astype(np.uint8, copy=False)
-        return X.astype(np.float32 if np.can_cast(X.dtype, np.float32) else float, copy=False)
-
-    @cached_property
-    def _has_siblings(self) -> bool:
-        return bool(self._groups.max() + 1 < len(self._groups))
-
-    def match(self, probes: Array) -> Matches:
-        return in_blocks(self._match, probes, self._patterns)
+    def match(self, probes: Array, wants_margins: bool) -> Matches:
+        stored = self._stored
+        return in_blocks(
+            lambda some: match_nearest(some, stored, wants_margins), probes, stored.patterns
+        )
 
     @cached_property
     def radii(self) -> Array:
         """A probe's pull is at most its distance over the rival's, by the triangle inequality."""
-        X = self._patterns
-        nearest = nearest_rivals(self._distances, X, self._groups, np.empty(0))
-        flats = np.concatenate([flat_distances(X[rows]) for rows in blocks(len(X), X)])
-        is_used = has_flat_rival(flats, nearest, X.shape[1], self._pull)
-        radii = self._pull * np.minimum(nearest, np.where(is_used, flats, np.inf))
+        X, groups, levels, _, _, pull = self._stored
+        nearest = nearest_rivals(
+            lambda rows, to: city_block(X[rows], X[to]), X, groups, np.empty(0)
+        )
+        flats = np.concatenate(
+            [np.abs(X[rows] - levels[rows, None]).sum(axis=1) for rows in blocks(len(X), X)]
+        )
+        is_used = has_flat_rival(flats, nearest, X.shape[1], pull)
+        radii = pull * np.minimum(nearest, np.where(is_used, flats, np.inf))
         radii[radii == np.inf] = 0
         if X.dtype.kind == "f":
             radii *= 1 - min(0.5, (X.shape[1] / 4 + 16) * float(np.finfo(X.dtype).eps))
-        if self._has_siblings:
+        if groups.max() + 1 < len(groups):
             own = radii
             radii = np.concatenate(
                 parallel_map(lambda at: self._shared(at, own), blocks(len(X), X))
@@ -61,39 +71,27 @@ class Balls:
         radii.flags.writeable = False
         return radii
 
-    def _distances(self, rows: slice, columns: slice) -> Array:
-        return city_block(self._patterns[None, rows], self._patterns[columns])[0]
-
     def _shared(self, rows: slice, radii: Array) -> Array:
         """A pattern with the same output may be the nearest, and must then accept the probe."""
-        is_sibling = self._groups[rows, None] == self._groups
-        columns = np.flatnonzero(is_sibling.any(axis=0))
-        distances = city_block(self._patterns[None, rows], self._patterns, columns[None])[0]
-        reach = np.maximum(_SIBLING_SHARE * distances, radii[columns])
+        X, groups = self._stored[:2]
+        is_sibling = groups[rows, None] == groups
+        columns: Array | slice = np.flatnonzero(is_near := is_sibling.any(axis=0))
+        if is_near.mean() > 0.25:  # copying them would outlast measuring all
+            columns = slice(None)
+        reach = np.maximum(_SIBLING_SHARE * city_block(X[rows], X[columns]), radii[columns])
         return reach.min(axis=1, where=is_sibling[:, columns], initial=np.inf)
 
-    def _match(self, probes: Array) -> Matches:
-        has_missing = probes.dtype.kind == "f" and bool(np.isnan(probes).any())
-        distances = city_block(self._narrowed(probes)[None], self._patterns, None, has_missing)[0]
-        best, rows = distances.argmin(axis=1), np.arange(len(probes))
-        if self._has_siblings:
-            exclude(distances, self._groups[best, None] == self._groups)
-        else:
-            distances[rows, best] = beyond(distances)
-        count = min(_RIVALS, distances.shape[1])
-        rivals = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
-        is_rival = self._groups[rivals] != self._groups[best, None]
-        contest = Contest(probes, self._patterns, self._range, best, rivals, is_rival, self._pull)
-        return Matches(np.where(contest.is_won(), best, -1), contest.margins())
 
-    def _narrowed(self, probes: Array) -> Array:
-        """Clipping to the patterns' range shortens all of a probe's distances alike."""
-        stored = self._patterns.dtype
-        if probes.dtype == stored == np.uint8:
-            return probes
-        clipped = np.clip(probes, *self._range, dtype=float)
-        with np.errstate(invalid="ignore"):
-            narrow = clipped.astype(stored)
-        if np.array_equal(narrow, clipped, equal_nan=stored.kind == "f"):
-            return narrow
-        return clipped.astype(np.float32) if stored == np.uint8 else clipped
+def _quickest(dtype: np.dtype, low: float, high: float) -> np.dtype:
+    """The narrowest dtype that holds the patterns, since that is the quickest to search."""
+    if dtype.kind != "f" and low >= 0 and high <= 255:
+        return np.dtype(np.uint8)
+    return np.dtype(np.float32 if np.can_cast(dtype, np.float32) else float)
+
+
+def _medians(rows: Array) -> Array:
+    """No blank image is nearer to a row than that at its median."""
+    middle = rows.shape[1] // 2
+    wide = rows.astype(np.promote_types(rows.dtype, np.int32))  # bytes are not sorted by vectors
+    wide.partition(middle)
+    return wide[:, middle].astype(float)

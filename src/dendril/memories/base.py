@@ -1,20 +1,20 @@
 """What all memories share: the pairs that they hold, and the shapes of probes and answers."""
 
 import math
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
-from dendril._estimators import check_columns
+from dendril._estimators import check_columns, refuse_unfitted
+from dendril._rows import Rows
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import real_array, refuse_nonfinite
+from dendril._validation import as_array, real_array, refuse_nonfinite
 from dendril.errors import InputError
-from dendril.memories.rows import Rows
 
 
 def flat(stack: Array) -> Array:
@@ -35,8 +35,8 @@ class Memory(BaseEstimator):
 
     @property
     def outputs_(self) -> Array:
-        patterns = self.patterns_
-        return patterns if self._outputs is None else self._outputs.values
+        self._refuse_empty()
+        return (self._outputs or self._patterns).values
 
     @property
     def is_auto_associative(self) -> bool:
@@ -47,8 +47,7 @@ class Memory(BaseEstimator):
         return hasattr(self, "_patterns")
 
     def _refuse_empty(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is empty; call fit first")
+        refuse_unfitted(self, "_patterns")
 
     def _checked_pairs(
         self, X: ArrayLike, Y: ArrayLike | None, *, adding: bool
@@ -91,14 +90,16 @@ class Memory(BaseEstimator):
                 None if outputs is None else Rows(outputs),
             )
             return self
-        self._patterns.append(patterns)
+        self._patterns = self._patterns.extended(patterns)
         if self._outputs is not None and outputs is not None:
-            self._outputs.append(outputs)
+            self._outputs = self._outputs.extended(outputs)
         return self
 
     def _probes(self, X: Any) -> tuple[Array, tuple[int, ...]]:
         """The probes as rows, and the shape in which they came: () for a single one."""
         shape, features = self.patterns_.shape[1:], self.n_features_in_
+        if type(X) is np.ndarray and X.shape[1:] == shape and X.dtype.kind in "iuf":
+            return real_array(X, "X").reshape(-1, features), X.shape[:1]  # the usual case, quickly
         names, is_series = getattr(self, "feature_names_in_", None), hasattr(X, "to_frame")
         if is_series and names is not None and isinstance(X.index[0], str):
             return self._probes(X.to_frame().T)[0], ()
@@ -130,8 +131,8 @@ class Memory(BaseEstimator):
 
 
 def _numbers(values: ArrayLike, name: str, **checks: Any) -> Array:
-    if hasattr(values, "__array__"):
-        array = np.asanyarray(values)
+    with suppress(ValueError):  # scikit-learn words what is wrong, but takes 80 µs
+        array = values if isinstance(values, np.ndarray) else as_array(values)
         is_plain = array.dtype.kind in "biuf" and array.size and array.ndim > checks["ensure_2d"]
         if is_plain or np.ma.isMaskedArray(array):  # scikit-learn would drop the mask
             return real_array(array, name)

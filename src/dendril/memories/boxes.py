@@ -10,13 +10,15 @@ from dendril._typing import Array
 from dendril._validation import real_array
 from dendril.algebra._checked import widened
 from dendril.errors import InputError
+from dendril.kernels.matching import Matches, match_boxes
 from dendril.kernels.products import product
 from dendril.kernels.semirings import MAX_MINUS
-from dendril.memories.rivals import Matches, in_blocks, nearest_rivals
+from dendril.memories.rivals import in_blocks, nearest_rivals
 
 Alpha: TypeAlias = ArrayLike | Literal["each"] | None
 
 _SCREENED = 32
+_SCREENED_WORK = 1 << 17  # with less, testing every entry is quicker
 
 
 class Boxes:
@@ -31,7 +33,7 @@ class Boxes:
         if given is not None and given.ndim == 3:
             lower, upper = X - given[..., 0], X + given[..., 1]
         self._faces = np.hstack([lower, -upper])
-        self._reach = np.zeros(len(X))
+        self._reach, self._every = np.zeros(len(X)), np.arange(len(X))
         if given is not None and given.ndim < 2:
             self._reach += given
         self.clearances = clearances[:0]
@@ -49,29 +51,23 @@ class Boxes:
         self.alpha = given[()]
         self.radii = given.min(axis=(1, 2)) if given.ndim == 3 else self._reach.copy()
 
-    def match(self, probes: Array) -> Matches:
+    def match(self, probes: Array, wants_margins: bool) -> Matches:
         return in_blocks(self._match, probes, self._faces)
 
     def _match(self, probes: Array) -> Matches:
-        signed = probes.astype(float if probes.itemsize == 8 else widened(probes.dtype))
-        given, boxes = np.hstack([signed, -signed]), self._candidates(signed)
-        inside = self._reach[boxes] - _excess(self._faces[boxes], given)  # τ of eq. 10
-        best, margins = inside.argmax(axis=1), inside.max(axis=1)
-        is_known = (margins >= 0) & (margins < np.inf)
-        if probes.dtype.kind == "f":  # with entries missing, rivals may both fire
-            groups = self._groups[boxes]
-            is_known &= ((inside < 0) | (groups[best, None] == groups)).all(axis=1)
-        indices = np.arange(len(self._faces))[boxes][best]
-        return Matches(np.where(is_known, indices, -1), np.where(is_known, margins, -np.inf))
+        signed = probes.astype(float if probes.itemsize == 8 else widened(probes.dtype), copy=False)
+        boxes = self._candidates(signed)
+        faces = self._faces if boxes is self._every else self._faces[boxes]
+        return match_boxes(_excess(faces, _mirrored(signed)), boxes, self._reach, self._groups)
 
-    def _candidates(self, probes: Array) -> Array | slice:
+    def _candidates(self, probes: Array) -> Array:
         """A few entries rule out most boxes."""
-        if probes.shape[1] < 2 * _SCREENED:
-            return slice(None)
-        some = probes[:, self._screened]
-        is_open = _excess(self._screen, np.hstack([some, -some])).min(axis=0) <= self._reach
+        if probes.shape[1] < 2 * _SCREENED or self._faces.size * len(probes) < _SCREENED_WORK:
+            return self._every
+        excesses = _excess(self._screen, _mirrored(probes[:, self._screened]))
+        is_open = excesses.min(axis=0) <= self._reach
         is_open[0] = True
-        return np.flatnonzero(is_open) if is_open.mean() < 0.5 else slice(None)
+        return np.flatnonzero(is_open) if is_open.mean() < 0.5 else self._every
 
     @cached_property
     def _screened(self) -> Array:
@@ -102,12 +98,16 @@ class Boxes:
         )
 
 
+def _mirrored(points: Array) -> Array:
+    return np.concatenate([points, -points], axis=1)
+
+
 def _excess(faces: Array, given: Array) -> Array:
     """How far each given box lies outside each core, along its worst axis. NaN has no say.
 
     The rows of `faces` are (lower, −upper), and those given are (upper, −lower).
     """
-    dtype = np.result_type(faces, given)
+    dtype = np.promote_types(faces.dtype, given.dtype)
     return product(MAX_MINUS, faces[None], given.T[None], dtype).values[0].T
 
 

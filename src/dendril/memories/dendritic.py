@@ -27,7 +27,8 @@ class DendriticMemory(Memory):
     Parameters
     ----------
     dendrites : "city-block" or "box"
-        The default survives mixed, dense, sparse and occluding noise. "box" is the memory as
+        The default survives mixed, dense, sparse and occluding noise, and another light.
+        "box" is the memory as
         published, eq. 8 to 13, which survives noise that is bounded in every entry.
     margin : float between 0 and 1
         For "city-block": the lead over a rival that always beats it. Less accepts more.
@@ -54,6 +55,7 @@ class DendriticMemory(Memory):
 
     _takes_labels = True
     _index: Index
+    _rule: Balls | Boxes
 
     def __init__(
         self,
@@ -84,17 +86,19 @@ class DendriticMemory(Memory):
         The margin is the least lead over a rival, from 0 to 1; for boxes, τ of eq. 10 or −∞.
         """
         probes, batch = self._probes(X)
-        indices, margins = (each.reshape(batch)[()] for each in self._rule.match(probes))
-        return (indices, margins) if return_margin else indices
+        indices, margins = self._rule.match(probes, return_margin)
+        indices = indices.reshape(batch)[()]
+        return (indices, margins.reshape(batch)[()]) if return_margin else indices
 
     def recall(self, X: ArrayLike) -> Array:
         """Each probe's output. For an unknown probe, numbers are −∞ (eq. 11) and text is None."""
-        indices = np.asarray(self.match(X))
-        outputs = self.outputs_[indices.ravel()]
-        is_text = outputs.dtype == object
-        outputs = outputs.astype(np.result_type(outputs, np.float32), copy=False)
-        outputs[indices.ravel() < 0] = None if is_text else -np.inf
-        return self._answers(outputs, indices.shape)
+        probes, batch = self._probes(X)
+        indices = self._rule.match(probes, False).indices
+        outputs = self.outputs_.take(indices, axis=0)
+        is_text = outputs.dtype.kind == "O"
+        outputs = outputs.astype(np.promote_types(outputs.dtype, np.float32), copy=False)
+        outputs[(indices < 0).nonzero()] = None if is_text else -np.inf
+        return self._answers(outputs, batch)
 
     @property
     def radii_(self) -> Array:
@@ -127,7 +131,8 @@ class DendriticMemory(Memory):
         self._keep(X, patterns, outputs, adding=adding)
         index.add(groups, *new)
         self._index = index
-        self._rule = boxes or Balls(flat(self.patterns_), index.groups.values, self.margin)
+        earlier = self._rule if adding and isinstance(self._rule, Balls) else None
+        self._rule = boxes or Balls(flat(self.patterns_), index.groups.values, self.margin, earlier)
         return self
 
     def _check_settings(self) -> None:

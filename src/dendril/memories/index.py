@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from dendril._rows import Rows
 from dendril._typing import Array
 from dendril.errors import InputError
-from dendril.memories.rows import Rows, identities
+from dendril.memories.identities import identities
 
 
 class ConflictError(InputError):
@@ -44,6 +45,6 @@ class Index:
         return np.array(groups, np.int32), (outputs, keys)
 
     def add(self, groups: Array, outputs: dict[Hashable, int], keys: dict[Hashable, Any]) -> None:
-        self.groups.append(groups)
+        self.groups = self.groups.extended(groups)
         self._outputs |= outputs
         self._keys |= keys

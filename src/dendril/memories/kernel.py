@@ -11,8 +11,8 @@ from dendril._validation import real_array
 from dendril.algebra._checked import refuse_nan, rounding_error
 from dendril.errors import InputError
 from dendril.memories.base import Memory, flat
+from dendril.memories.identities import identities
 from dendril.memories.lattice import LatticeMemory
-from dendril.memories.rows import identities
 from dendril.memories.single_entry import SingleEntryKernels, find_kernels
 
 
@@ -21,7 +21,7 @@ class KernelMemory(Memory):
 
     Each kernel keeps one entry of its pattern. Recall is exact under any noise that spares all
     those entries and leaves some entry at the lowest stored value. Real images have no such
-    entries, so `induce` makes them: the noisy copies to recall from are then those of `keys_`.
+    entries, so `induce` makes them. Noisy copies may then be of `keys_` or of the originals.
 
     Attributes
     ----------
@@ -49,26 +49,21 @@ class KernelMemory(Memory):
         patterns, outputs = self._checked_pairs(X, Y, adding=False)
         rows = flat(patterns)
         wanted = rows if outputs is None else flat(outputs)
-        places = _places(rows)
+        _refuse_equal(rows)
         self._method: SingleEntryKernels | _GivenKernels = (
             find_kernels(rows, wanted, self.induce)
             if kernels is None
             else _GivenKernels(rows, wanted, real_array(kernels, "kernels"))
         )
-        self._places = places
         return self._keep(X, patterns, outputs, adding=False)
 
     def recall(self, X: ArrayLike) -> Array:
-        """The output for each probe. A stored pattern itself stands for its key."""
+        """The output for each probe."""
         probes, batch = self._probes(X)
         refuse_nan(probes, "X")
-        outputs = flat(self.outputs_)
-        if not len(probes):
-            return self._answers(outputs[:0], batch)
-        recalled = self._method.recall(probes, outputs)
-        places = np.array([self._places.get(key, -1) for key in identities(probes)])
-        recalled[places >= 0] = outputs[places[places >= 0]]
-        return self._answers(recalled, batch)
+        return self._answers(
+            self._method.recall(probes) if len(probes) else self.outputs_[:0], batch
+        )
 
     @property
     def keys_(self) -> Array:
@@ -96,9 +91,9 @@ class KernelMemory(Memory):
             return
         self._keep(X, *self._checked_pairs(X, Y, adding=False), adding=False)
         keys = real_array(state.array("keys", "patterns features", object), "keys")
-        self._method = SingleEntryKernels(keys, state.indices("entries", "patterns", "features"))
-        self._places = _places(flat(self.patterns_))
-        if not self._method.are_perfect(flat(self.outputs_)):
+        entries = state.indices("entries", "patterns", "features")
+        self._method = SingleEntryKernels(flat(self.patterns_), flat(self.outputs_), keys, entries)
+        if not self._method.are_perfect():
             raise ValueError("its kernels do not recall its outputs")
 
 
@@ -111,20 +106,19 @@ class _GivenKernels:
         self.keys = X.copy()
         self._strip = LatticeMemory("max").fit(flat(kernels))
         self._expand = LatticeMemory("min").fit(flat(kernels), Y)
-        errors = np.abs(self.recall(X, Y) - Y) > 2 * rounding_error(kernels, np.hstack([X, Y]))
+        errors = np.abs(self.recall(X) - Y) > 2 * rounding_error(kernels, np.hstack([X, Y]))
         if errors.any():
             raise InputError(f"these kernels do not recall pattern {errors.any(axis=1).argmax()}")
 
     def dense(self) -> Array:
         return self._strip.patterns_
 
-    def recall(self, probes: Array, outputs: Array) -> Array:
+    def recall(self, probes: Array) -> Array:
         return self._expand.recall(self._strip.recall(probes))
 
 
-def _places(rows: Array) -> dict[Any, int]:
+def _refuse_equal(rows: Array) -> None:
     places: dict[Any, int] = {}
     for place, key in enumerate(identities(rows)):
         if (first := places.setdefault(key, place)) != place:
             raise InputError(f"patterns {first} and {place} are equal; store each once")
-    return places

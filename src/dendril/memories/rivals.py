@@ -1,21 +1,16 @@
 """Patterns with different outputs are rivals. `groups` numbers the patterns by their outputs."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from dendril._typing import Array
+from dendril.kernels.matching import Matches
 from dendril.kernels.threads import parallel_map, spans, thread_count
 
 _BLOCK_DISTANCES = 1 << 20
 _BLOCK_VALUES, _MOST_VALUES = 1 << 15, 1 << 20
 _FEWEST_ROWS = 12  # for which the patterns are worth reading
-
-
-class Matches(NamedTuple):
-    indices: Array  # −1 for unknown
-    margins: Array
 
 
 def blocks(rows: int, patterns: Array) -> list[slice]:
@@ -39,7 +34,7 @@ def nearest_rivals(
 
     def measure(rows: slice) -> tuple[Array, Array]:
         block = distances(rows, slice(rows.stop))  # the later patterns will look back
-        exclude(block, groups[rows, None] == groups[: rows.stop])
+        np.putmask(block, groups[rows, None] == groups[: rows.stop], _beyond(block))
         return _least(block, 1), _least(block, 0)
 
     nearest = np.r_[known, np.full(len(groups) - len(known), np.inf)]
@@ -50,17 +45,13 @@ def nearest_rivals(
     return nearest
 
 
-def exclude(distances: Array, where: Array) -> None:
-    np.putmask(distances, where, beyond(distances))
-
-
-def beyond(distances: Array) -> float:
+def _beyond(distances: Array) -> float:
     return np.inf if distances.dtype.kind == "f" else np.iinfo(distances.dtype).max
 
 
 def _least(distances: Array, axis: int) -> Array:
     least = distances.min(axis=axis)
-    return np.where(least == beyond(distances), np.inf, least)
+    return np.where(least == _beyond(distances), np.inf, least)
 
 
 def _batches(ranges: list[slice], start: int) -> Iterator[list[slice]]:

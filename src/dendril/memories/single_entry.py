@@ -1,46 +1,75 @@
 """Kernels with one entry above the floor. For them, neither M_ZZ nor W_ZY need be built.
 
-Pattern r's kernel holds `peaks[r]` at `entries[r]`. M_ZZ lets through only those entries of a
+Pattern r's kernel holds its peak at `entries[r]`. M_ZZ lets through only those entries of a
 probe, and its lowest. W_ZY then lowers each output by what its entry lacks, and takes the max.
 """
 
-from typing import NamedTuple
+from collections.abc import Hashable
 
 import numpy as np
 
 from dendril._typing import Array
 from dendril.algebra import max_memory, max_product
-from dendril.algebra._checked import widened
+from dendril.algebra._checked import exact_product, widened
 from dendril.errors import InputError
+from dendril.kernels.semirings import MAX_PLUS
+from dendril.memories.identities import identities
 
 _MOST_PATTERNS = 4096  # the search compares every two
 
 
-class SingleEntryKernels(NamedTuple):
-    keys: Array  # the patterns, with the changes that give each a kernel
-    entries: Array
+class SingleEntryKernels:
+    """`keys` are the patterns X, with the changes that give each a kernel."""
 
-    @property
-    def peaks(self) -> Array:
-        return self.keys[np.arange(len(self.keys)), self.entries]
+    def __init__(self, X: Array, Y: Array, keys: Array, entries: Array) -> None:
+        self.keys, self.entries = keys, entries
+        self._floor = keys.min()
+        self._heights = np.append(keys[np.arange(len(keys)), entries], self._floor)
+        # Every level of a probe above the floor lifts the least of the outputs.
+        self._table = np.vstack([Y, Y.min(axis=0)] if len(Y) > 1 else [Y])
+        self._bearers: dict[Hashable, set[int]] = {}  # by their values at the kernel entries
+        if not np.array_equal(keys, X):
+            for values in keys[:, entries], X[:, entries]:
+                for place, mark in enumerate(identities(values)):
+                    self._bearers.setdefault(mark, set()).add(place)
 
     def dense(self) -> Array:
-        kernels = np.full_like(self.keys, self.keys.min())
-        kernels[np.arange(len(kernels)), self.entries] = self.peaks
+        kernels = np.full_like(self.keys, self._floor)
+        kernels[np.arange(len(kernels)), self.entries] = self._heights[:-1]
         return kernels
 
-    def recall(self, probes: Array, outputs: Array) -> Array:
-        """W_ZY ∨ (M_ZZ ∧ x), where the floor plays the papers' zero, and nothing lies below it."""
-        floor = self.keys.min()
-        dtype = widened(probes.dtype, self.keys.dtype)
-        lift = np.maximum(probes.min(axis=1, keepdims=True).astype(dtype), floor) - floor
-        surplus = np.maximum(probes[:, self.entries].astype(dtype), floor) - self.peaks
-        levels = np.minimum(surplus, lift)
-        levels = np.hstack([levels, lift if len(outputs) > 1 else levels])
-        return max_product(levels, np.vstack([outputs, outputs.min(axis=0)]))
+    def recall(self, probes: Array) -> Array:
+        """Noisy copies of the originals lack the induced entries, and are known by their own."""
+        values = probes.take(self.entries, axis=1)
+        recalled = self._by_matrices(probes, values)
+        for row, mark in enumerate(identities(values) if self._bearers else ()):
+            if places := self._bearers.get(mark):
+                recalled[row] = self._table[self._nearest(probes[row], places)]
+        return recalled
 
-    def are_perfect(self, outputs: Array) -> bool:
-        return np.array_equal(self.recall(self.keys, outputs), outputs)
+    def are_perfect(self) -> bool:
+        recalled = self._by_matrices(self.keys, self.keys[:, self.entries])
+        return np.array_equal(recalled, self._table[: len(self.keys)])
+
+    def _by_matrices(self, probes: Array, values: Array) -> Array:
+        """W_ZY ∨ (M_ZZ ∧ x), where the floor plays the papers' zero, and nothing lies below it."""
+        least = np.minimum.reduce(probes, axis=1, keepdims=True)
+        dtype = widened(probes.dtype, self.keys.dtype)
+        raised = np.maximum(np.concatenate([values, least], axis=1), self._floor, dtype=dtype)
+        surplus = np.subtract(raised, self._heights, dtype=dtype)
+        levels = np.minimum(surplus[:, : len(self._table)], surplus[:, -1:])
+        return exact_product(
+            MAX_PLUS, levels[None], self._table[None], {"X": levels, "Y": self._table}, False
+        )[0][0]
+
+    def _nearest(self, probe: Array, bearers: set[int]) -> int:
+        """Among patterns that agree at the kernel entries, the others decide."""
+        if len(places := sorted(bearers)) == 1:
+            return places[0]
+        gaps = np.abs(self.keys[places] - probe.astype(float))
+        is_altered = gaps.any(axis=1)
+        gaps[:, self.entries] = 0
+        return places[np.lexsort((is_altered, gaps.sum(axis=1)))[0]]
 
 
 def find_kernels(X: Array, Y: Array, induce: bool) -> SingleEntryKernels:
@@ -69,7 +98,7 @@ def find_kernels(X: Array, Y: Array, induce: bool) -> SingleEntryKernels:
         keys = X.astype(np.result_type(X, peak) if len(lacking) else X.dtype)
         keys[:, entries[lacking]] = floor
         keys[lacking, entries[lacking]] = peak
-        if (kernels := SingleEntryKernels(keys, entries)).are_perfect(Y):
+        if (kernels := SingleEntryKernels(X, Y, keys, entries)).are_perfect():
             return kernels
     raise InputError("no kernels recall these outputs exactly; use DendriticMemory")
 
