@@ -78,3 +78,8 @@ def test_a_band_is_empty_only_if_it_is_so_in_every_window(tmp_path, monkeypatch,
     assert_array_equal(open_cube(header).read(), expected)
     assert_array_equal(open_cube(header).read(np.s_[:2, 5:]), expected[:2, 5:])
     assert open_cube(header).read(np.s_[9:3, :]).shape == (0, 37, 4)
+
+
+def test_a_signalling_nan_among_the_wavelengths():
+    with pytest.raises(InputError, match="not finite"):
+        Bands.of(2, "a", wavelengths=np.uint32([0x7F800001, 0]).view("f4"))

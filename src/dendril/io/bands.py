@@ -48,7 +48,8 @@ class Bands:
         """Check what the file called `name` declares. With no known unit, the values decide."""
 
         def for_each(values: ArrayLike, what: str) -> Array:
-            array = np.asarray(values, float)
+            with np.errstate(invalid="ignore"):  # a signalling NaN, which is refused below
+                array = np.asarray(values, float)
             if array.ndim and array.size != count:
                 raise InputError(
                     f"{name} has {count} bands, but lists {array.size} {what}; correct that list"
@@ -126,5 +127,5 @@ def _singular(unit: str) -> str:
 
 def _only_count(wavelengths: ArrayLike) -> bool:
     """Tools that know no wavelengths write 0, 1, 2… or 1, 2, 3… in their place."""
-    listed = np.ravel(wavelengths)
-    return any(np.array_equal(listed, np.arange(len(listed)) + first) for first in (0, 1))
+    listed = np.ravel(wavelengths).tolist()
+    return any(listed == [*range(first, first + len(listed))] for first in (0, 1))
