@@ -197,17 +197,14 @@ class HadamardIndexer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _restore(self, state: State) -> None:
         pairs = zip(state.values["first_rows"], state.values["lesions"], strict=True)
         arrays = [HadamardArray(Design(row), outputs=len(row), wiring=each) for row, each in pairs]
-        state.expect("arrays", len(arrays))
-        state.expect("sides", 2)
-        state.expect(
-            "lines", whole_number(sum(a.design.v for a in arrays), "lines", 1, _MOST_LINES)
-        )
+        lines = whole_number(sum(array.design.v for array in arrays), "lines", 1, _MOST_LINES)
+        for axis, size in ("arrays", len(arrays)), ("lines", lines), ("sides", 2):
+            state.expect(axis, size)
         bank = Bank(Senses.restored(state), arrays, bool(state.values["is_paper"]))
         self._attributes = Attributes.restored(state)
         self.n_features_in_ = len(self._attributes.means)
-        state.values.setdefault(
-            "bounds", np.full((2, self.n_features_in_), np.nan)
-        )  # the first files
+        unbounded = np.full((2, self.n_features_in_), np.nan)  # for files that hold no bounds
+        state.values.setdefault("bounds", unbounded)
         indexers = state.array("indexers", "objects arrays", np.int64)
         checked.outputs(indexers, "an index", bank.moduli)
         self._keep(bank, indexers, state.array("bounds", "sides features"))

@@ -11,6 +11,7 @@ from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard._checked import whole_number
 from dendril.hadamard.arrays import HadamardArray, as_array
+from dendril.hadamard.calibration import Calibration
 from dendril.hadamard.designs import Design
 
 _MOST_TILES = 1 << 24
@@ -51,21 +52,17 @@ class Sheet:
         self.width = tiles * v + (0 if cylinder else v - 1 if dynamic else offset)
         self.is_fixed, self.patience = not dynamic, whole_number(patience, "patience", 1)
         self._n_outputs, self._first_threshold, self._steady = first.n_outputs, first.threshold, 0
-        self._misfit = np.zeros(v, np.int64)
-        self._successes = np.zeros((v, self.design.k + 1), np.int64) if dynamic else None
-        self._origins = np.zeros((v, first.n_outputs), np.int64) if dynamic else None
+        self._calibration = Calibration(self.design, first.n_outputs) if dynamic else None
 
     def fire(self, inputs: ArrayLike) -> Array:
         """(..., tiles, outputs) bools."""
-        fired = self._each(lambda a, X: a.counts(X) >= self._threshold_of(a), self._lines(inputs))
+        fired = self._each(lambda array, X: self._tuned(array).fire(X), self._lines(inputs))
         return np.roll(fired, -self.origin, axis=-1) if self.origin else fired
 
     def output(self, inputs: ArrayLike) -> Array:
         """(..., tiles): each tile's one firing row, or `NONE` or `SEVERAL`."""
-        lines = self._lines(inputs)
-        return self._renumbered(
-            self._each(lambda a, X: a.with_threshold(self._threshold_of(a)).output(X), lines)
-        )
+        rows = self._each(lambda array, X: self._tuned(array).output(X), self._lines(inputs))
+        return self._renumbered(rows)
 
     def nearest(self, inputs: ArrayLike) -> Array:
         return self._renumbered(self._each(HadamardArray.nearest, self._lines(inputs)))
@@ -76,10 +73,8 @@ class Sheet:
         checked.last_axis(places, "rows", len(self.arrays), "tiles")
         moved = np.where(places < 0, places, (places + self.origin) % self._n_outputs)
         lines = np.zeros((*places.shape[:-1], self.width), bool)
-        words = self.design.words(moved).reshape(
-            *places.shape[:-1], len(self.arrays) * self.design.v
-        )
-        lines[..., : words.shape[-1]] = words
+        tiled = len(self.arrays) * self.design.v
+        lines[..., :tiled] = self.design.words(moved).reshape(*places.shape[:-1], tiled)
         return np.roll(lines, self.offset, axis=-1)
 
     def calibrate(self, stimuli: ArrayLike, rows: ArrayLike | None = None) -> Self:
@@ -88,7 +83,7 @@ class Sheet:
         The boundaries go where the tiles' inputs lie nearest to rows, and the threshold where
         most tiles then give one output. With the `rows` that are wanted, the origin follows.
         """
-        if self._successes is None or self._origins is None:
+        if (calibration := self._calibration) is None:
             raise InputError("this sheet is static; build it with dynamic=True to calibrate it")
         lines = checked.joined(*checked.lines(stimuli, self.width, "stimuli"))
         wanted = None if rows is None else checked.places(rows, "rows", self._n_outputs)
@@ -100,23 +95,14 @@ class Sheet:
         if self.is_fixed:
             return self
         for offset in range(self.design.v):
-            self._misfit[offset] += self._each(HadamardArray.distances, lines, offset).min(-1).sum()
-            self._successes[offset] += self._sole_outputs(
-                self._each(self._levelled_counts, lines, offset)
-            )
+            distances = self._each(HadamardArray.distances, lines, offset)
+            calibration.see(offset, distances, self._each(self._levelled_counts, lines, offset))
             if wanted is not None:
-                shifts = (self._each(HadamardArray.nearest, lines, offset) - wanted).ravel()
-                self._origins[offset] += np.bincount(
-                    shifts % self._n_outputs, None, self._n_outputs
-                )
+                nearest = self._each(HadamardArray.nearest, lines, offset)
+                calibration.see_wanted(offset, nearest, wanted)
         before = self.offset, self.threshold, self.origin
-        self.offset = _favourite(-self._misfit, self.offset)
-        t = self.design.t
-        self.threshold = t + _favourite(self._successes[self.offset, t:], self.threshold - t)
-        self.origin = _favourite(self._origins[self.offset], self.origin)
-        self._steady = (
-            self._steady + 1 if before == (self.offset, self.threshold, self.origin) else 0
-        )
+        self.offset, self.threshold, self.origin = after = calibration.best(*before)
+        self._steady = self._steady + 1 if after == before else 0
         self.is_fixed = self._steady >= self.patience
         return self
 
@@ -126,19 +112,12 @@ class Sheet:
             f"offset={self.offset}, threshold={self.threshold}, origin={self.origin}>"
         )
 
-    def _sole_outputs(self, counts: Array) -> Array:
-        """At each threshold up to k, how many tiles would fire exactly one row."""
-        ranked = np.sort(counts.reshape(-1, self._n_outputs), axis=1).clip(0, self.design.k)
-        tops = [np.bincount(top, minlength=self.design.k + 1) for top in ranked.T[:-3:-1]]
-        reached = np.cumsum(np.array(tops)[:, ::-1], axis=1)[:, ::-1]
-        return reached[0] - reached[1:].sum(axis=0)
-
     def _lines(self, inputs: ArrayLike) -> Array:
         return checked.line_values(inputs, self.width)
 
-    def _threshold_of(self, array: HadamardArray) -> int:
+    def _tuned(self, array: HadamardArray) -> HadamardArray:
         moved = array.threshold + self.threshold - self._first_threshold
-        return min(max(moved, self.design.t), self.design.k)
+        return array.with_threshold(min(max(moved, self.design.t), self.design.k))
 
     def _levelled_counts(self, array: HadamardArray, lines: Array) -> Array:
         return array.counts(lines) + (self._first_threshold - array.threshold)
@@ -152,11 +131,8 @@ class Sheet:
         self, work: Callable[[HadamardArray, Array], Array], lines: Array, offset: int | None = None
     ) -> Array:
         """Tiles that share an array run as one batch."""
-        offset, tiles, v = (
-            self.offset if offset is None else offset,
-            len(self.arrays),
-            self.design.v,
-        )
+        offset = self.offset if offset is None else offset
+        tiles, v = len(self.arrays), self.design.v
         if offset + tiles * v > self.width:
             lines = np.concatenate([lines, lines[..., :offset]], axis=-1)
         tiled = lines[..., offset : offset + tiles * v].reshape(*lines.shape[:-1], tiles, v)
@@ -169,14 +145,6 @@ class Sheet:
         groups: dict[HadamardArray, list[int]] = {array: [] for array in arrays}
         for tile, array in enumerate(self.arrays):
             groups[array].append(tile)
-        axis = lines.ndim - 1
+        axis, order = lines.ndim - 1, np.argsort(np.concatenate([*groups.values()]))
         parts = [work(array, tiled.take(own, axis)) for array, own in groups.items()]
-        return np.concatenate(parts, axis).take(
-            np.argsort(np.concatenate([*groups.values()])), axis
-        )
-
-
-def _favourite(merits: Array, current: int) -> int:
-    """Of the best, that which is the least change."""
-    best = np.flatnonzero(merits == merits.max())
-    return int(best[np.abs(best - current).argmin()])
+        return np.concatenate(parts, axis).take(order, axis)

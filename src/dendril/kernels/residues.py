@@ -13,7 +13,8 @@ def are_below(residues: Array, moduli: Array) -> bool:
     """Whether each residue is from 0 to below its modulus."""
     if kernel := _kernel("are_below", residues.size):
         return bool(kernel(residues, moduli))
-    return not np.count_nonzero(residues.view(np.uint64) >= moduli.view(np.uint64))
+    unsigned = residues.view(np.uint64), moduli.view(np.uint64)
+    return not np.count_nonzero(np.greater_equal(*unsigned, order="F"))  # down the long columns
 
 
 def remainders(numbers: Array, moduli: Array) -> Array:
