@@ -1,17 +1,22 @@
 """The layers' formulas by broadcasting, and a way to take the route of other devices."""
 
 import math
+import os
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
+import numpy as np
 import torch
 
 from dendril.kernels import pairs, products, scatter, windows
 from dendril.nn import gpu
 from dendril.nn.operators import chunks, operator
 
-GPU_ROUTES = ["triton", "chunked on a GPU"]
-ROUTES = ["compiled", "chunked", *GPU_ROUTES * torch.cuda.is_available()]
+ROUTES = ["compiled", "chunked"]
+if torch.cuda.is_available():
+    ROUTES += ["triton on a GPU", "chunked on a GPU"]
+elif os.environ.get("TRITON_INTERPRET") == "1":
+    ROUTES += ["interpreted"]
 DTYPES = [torch.float32, torch.float64]
 
 
@@ -19,13 +24,17 @@ DTYPES = [torch.float32, torch.float64]
 def forced(route, chunk=5000):
     """New tensors lie on the route's device."""
     with ExitStack() as stack:
-        if "chunked" in route:
+        if route in ("chunked", "interpreted"):
             for kind in operator.Operator.__subclasses__():
-                stack.enter_context(mock.patch.object(kind, "compiled", kind.chunked))
+                method = kind.chunked if route == "chunked" else kind.on_gpu
+                stack.enter_context(mock.patch.object(kind, "compiled", method))
+        if "chunked" in route:
             stack.enter_context(mock.patch.object(gpu, "has_kernels", return_value=False))
             stack.enter_context(mock.patch.object(chunks, "CHUNK_TERMS", chunk))
-        if route in GPU_ROUTES:
+        if "GPU" in route:
             stack.enter_context(torch.device("cuda"))
+        if route == "interpreted":  # by NumPy
+            stack.enter_context(np.errstate(all="ignore"))
         yield
 
 

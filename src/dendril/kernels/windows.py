@@ -31,6 +31,11 @@ class Windows(NamedTuple):
         return self.plane[0] + top + bottom, self.plane[1] + left + right
 
     @property
+    def steps(self) -> tuple[int, ...]:
+        """The stride, cut to the plane. It finds the same windows, with fewer phases."""
+        return tuple(map(min, self.stride, self.padded))
+
+    @property
     def counts(self) -> tuple[int, int]:
         (rows, columns), (height, width), (down, across) = self.padded, self.size, self.stride
         return (rows - height) // down + 1, (columns - width) // across + 1
@@ -53,7 +58,7 @@ class Layout(NamedTuple):
 @functools.lru_cache(64)
 def _layout(windows: Windows) -> Layout:
     (height, width), (left, _, top, _) = windows.padded, windows.padding
-    down, across = map(min, windows.stride, windows.padded)
+    down, across = windows.steps
     pitch = -(-width // across)
     phase = -(-height // down) * pitch
     i, j = np.arange(height, dtype=np.uint64), np.arange(width, dtype=np.uint64)

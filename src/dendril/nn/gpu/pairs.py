@@ -14,7 +14,6 @@ from dendril.kernels.pairs import Reduce
 from dendril.nn.gpu.shared import INFINITY, OPTIONS, blocks, share, side, softened
 
 _LANES = 32
-_TILE = 8, 8
 _BUSY = 1 << 12  # programs that keep a large card busy
 _GRADIENT_TILE = 4, 128
 _LEAST_RUN = 16  # of rows, in each partial sum of a gradient
@@ -33,8 +32,9 @@ def reduce_pairs(
     """With a sign of −1 it is the minimum. The first NaN, or else the first best term, wins."""
     (*batch, rows, columns), depth = out.shape, x.shape[-1]
     lanes = side(depth, _LANES)
-    most = _TILE if out.numel() >= _BUSY * math.prod(_TILE) // 4 else (4, 4)
-    height, width = side(rows, most[0] * _LANES // lanes), side(columns, most[1])
+    # The larger tile would leave a card idle on a small result, and spill float64 from registers.
+    most = 8 if out.numel() >= 16 * _BUSY and x.dtype is torch.float32 else 4
+    height, width = side(rows, most * _LANES // lanes), side(columns, most)
     programs = math.prod(batch) * blocks(rows, height) * blocks(columns, width)
     settings = rows, columns, depth, reduce, sign, height, width, lanes
     _reduce[programs,](*_dense(x, c, gain), temperature, out, winners, *settings, **OPTIONS)
@@ -70,6 +70,11 @@ def pair_gradients(
 
 def _dense(*tensors: Tensor | None) -> list[Tensor | None]:
     return [None if each is None else each.contiguous() for each in tensors]
+
+
+@triton.jit
+def _program(AXIS: tl.constexpr) -> tl.tensor:
+    return tl.program_id(AXIS).to(tl.int64)
 
 
 @triton.jit
@@ -111,8 +116,8 @@ def _reduce(
     WIDTH: tl.constexpr,
     LANES: tl.constexpr,
 ) -> None:
-    tile, down, across = tl.program_id(0), tl.cdiv(rows, HEIGHT), tl.cdiv(columns, WIDTH)
-    item = (tile // across // down).to(tl.int64)
+    tile, down, across = _program(0), tl.cdiv(rows, HEIGHT), tl.cdiv(columns, WIDTH)
+    item = tile // across // down
     row = tile // across % down * HEIGHT + tl.arange(0, HEIGHT)[:, None]
     column = tile % across * WIDTH + tl.arange(0, WIDTH)[None, :]
     i = ((item * rows + tl.minimum(row, rows - 1)) * depth)[:, :, None]  # the edge repeats
@@ -181,8 +186,8 @@ def _spread(
 ) -> None:
     """A tile of the gradient of x, or of the weights, from one run of the other side's rows."""
     count, others = columns if IS_WEIGHT else rows, rows if IS_WEIGHT else columns
-    tile, down, across = tl.program_id(0), tl.cdiv(count, HEIGHT), tl.cdiv(depth, LANES)
-    item, first = (tile // across // down).to(tl.int64), tl.program_id(1) * run
+    tile, down, across = _program(0), tl.cdiv(count, HEIGHT), tl.cdiv(depth, LANES)
+    item, first = tile // across // down, _program(1) * run
     own = tl.minimum(tile // across % down * HEIGHT + tl.arange(0, HEIGHT), count - 1)[:, None]
     k = tile % across * LANES + tl.arange(0, LANES)[None, :]
     total = tl.zeros((HEIGHT, LANES), TO.dtype.element_ty)
@@ -207,7 +212,7 @@ def _spread(
             growth += tl.where(part == 0, 0, part * tl.abs(x - c))
 
     place = (item * count + own) * depth + k
-    written = tl.program_id(1).to(tl.int64) * size + place
+    written = _program(1) * size + place
     if IS_WEIGHT and GAIN is not None:
         total, gain = -total, tl.load(GAIN + place, k < depth)
         tl.store(TO_GAIN + written, tl.where(gain < 0, -growth, growth), k < depth)

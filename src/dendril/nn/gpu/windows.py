@@ -40,10 +40,10 @@ def window_gradients(
     sign: int,
 ) -> tuple[Tensor, Tensor]:
     """Those of x and the weights. `found` is the winning taps, or a soft maximum's values."""
-    planes, phase = math.prod(x.shape[:-2]), list(map(blocks, windows.padded, windows.stride))
+    planes, phase = math.prod(x.shape[:-2]), list(map(blocks, windows.padded, windows.steps))
     length = side(math.prod(phase), _PIXELS)
     pieces = blocks(math.prod(phase), length)
-    programs = blocks(planes, _PIXELS // length) * pieces * math.prod(windows.stride)
+    programs = blocks(planes, _PIXELS // length) * pieces * math.prod(windows.steps)
     to_x, sums = x.new_empty(x.shape), x.new_empty((pieces, *weight.shape))
     if temperature is not None:  # a hard maximum reads neither
         x, weight = x.contiguous(), weight.contiguous()
@@ -53,9 +53,10 @@ def window_gradients(
     return to_x, sums.sum(0) if pieces > 1 else sums[0]
 
 
-def _geometry(windows: Windows) -> tuple[int, ...]:
+def _geometry(windows: Windows) -> tuple[object, ...]:
     left, _, top, _ = windows.padding
-    return *windows.plane, *windows.counts, top, left, *windows.size, *windows.stride
+    index = tl.int32 if math.prod(windows.padded) < 1 << 28 else tl.int64  # within a plane
+    return *windows.plane, *windows.counts, top, left, *windows.size, *windows.steps, index
 
 
 @triton.jit
@@ -91,11 +92,13 @@ def _extremes(
     WIDE: tl.constexpr,
     DOWN: tl.constexpr,
     ACROSS: tl.constexpr,
+    INDEX: tl.constexpr,
     SIGN: tl.constexpr,
     PLANES: tl.constexpr,
     LENGTH: tl.constexpr,
 ) -> None:
-    pieces = tl.cdiv(rows * columns, LENGTH)
+    pixels = rows.to(INDEX) * columns
+    pieces = tl.cdiv(pixels, LENGTH)
     plane = tl.program_id(0) // pieces * PLANES + tl.arange(0, PLANES)[:, None]
     plane = tl.minimum(plane, planes - 1).to(tl.int64)  # the edge repeats
     pixel = tl.program_id(0) % pieces * LENGTH + tl.arange(0, LENGTH)[None, :]
@@ -120,9 +123,9 @@ def _extremes(
                 total += share(x + weight, best, 1 / temperature)
         best = softened(best, total, temperature)
 
-    place = plane * rows * columns + pixel
-    tl.store(OUT + place, best * SIGN + 0, pixel < rows * columns)  # adding 0 turns −0 into 0
-    tl.store(WINNERS + place, winner, pixel < rows * columns)
+    place = plane * pixels + pixel
+    tl.store(OUT + place, best * SIGN + 0, pixel < pixels)  # adding 0 turns −0 into 0
+    tl.store(WINNERS + place, winner, pixel < pixels)
 
 
 @triton.jit(
@@ -152,13 +155,14 @@ def _spread(
     WIDE: tl.constexpr,
     DOWN: tl.constexpr,
     ACROSS: tl.constexpr,
+    INDEX: tl.constexpr,
     SIGN: tl.constexpr,
     PLANES: tl.constexpr,
     LENGTH: tl.constexpr,
 ) -> None:
     """Each pixel gathers from its windows. Pixels a stride apart, in one phase, share taps."""
     phase, block = tl.program_id(0) % (DOWN * ACROSS), tl.program_id(0) // (DOWN * ACROSS)
-    pieces = tl.cdiv(phase_rows * phase_columns, LENGTH)
+    pieces = tl.cdiv(phase_rows.to(INDEX) * phase_columns, LENGTH)
     plane = tl.minimum(block // pieces * PLANES + tl.arange(0, PLANES), planes - 1).to(tl.int64)
     SUMS += ((block % pieces).to(tl.int64) * planes + plane) * TALL * WIDE
     plane, pixel = plane[:, None], block % pieces * LENGTH + tl.arange(0, LENGTH)[None, :]

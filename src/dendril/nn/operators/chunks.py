@@ -1,4 +1,4 @@
-"""What the routes for any device share."""
+"""What the chunked routes share. They are PyTorch operations, so they run on any device."""
 
 import math
 from collections.abc import Iterator
@@ -6,11 +6,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from dendril.errors import InputError
 from dendril.kernels.threads import spans
 
 CHUNK_TERMS = 1 << 22
-_COLDEST = 1e-30  # its reciprocal fits in float32
 
 
 def stacked(*tensors: Tensor) -> list[Tensor]:
@@ -48,19 +46,3 @@ def shares(terms: Tensor, top: Tensor, temperature: float) -> Tensor:
 
 def soft_maximum(top: Tensor, total_share: Tensor, temperature: float) -> Tensor:
     return top + temperature * total_share.clamp(min=1).log()
-
-
-def temperature_beside(x: Tensor, temperature: Tensor | None) -> Tensor | None:
-    """On the device of x, with no wait for that device."""
-    if temperature is None:
-        return None
-    return x.new_full((), degrees(temperature)) if temperature.is_cpu else temperature.to(x)
-
-
-def degrees(temperature: Tensor | None) -> float:
-    """The temperature as a number, which is 0 for a hard maximum."""
-    if temperature is None:
-        return 0.0
-    if not 0 < (value := temperature.item()) < math.inf:
-        raise InputError(f"a temperature given as a tensor must be above 0, not {value}")
-    return max(value, _COLDEST)

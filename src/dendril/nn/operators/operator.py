@@ -87,7 +87,9 @@ class Operator:
     def __call__(self, *arguments: Any) -> Results:
         if _are_functorch_transforms_active():
             return _transformed(self._name, *arguments)
-        if torch.compiler.is_compiling() or not _are_plain(arguments):
+        if torch.compiler.is_compiling():
+            return self.overload(*(_beside(arguments[0], each) for each in arguments))
+        if not _are_plain(arguments):
             return self.overload(*arguments)
         if torch.is_grad_enabled() or _has_tangent(arguments):  # to refuse it, and not drop it
             return self._direct(*arguments)
@@ -146,6 +148,13 @@ class Operator:
 def _transformed(name: str, *arguments: Any) -> Results:
     """By name, since a compiled graph takes only tensors and constants."""
     return _TRANSFORMABLE[name].apply(*arguments)
+
+
+def _beside(first: Tensor, argument: Any) -> Any:
+    """A CUDA graph would replay a temperature from the CPU at the value that it recorded."""
+    if first.is_cuda and isinstance(argument, Tensor):
+        return argument.to(first.device, non_blocking=True)
+    return argument
 
 
 def _are_plain(arguments: tuple[Any, ...]) -> bool:

@@ -8,16 +8,9 @@ from torch import Tensor
 
 from dendril._typing import Array
 from dendril.kernels.pairs import Reduce, pair_gradients, reduce_pairs
-from dendril.nn.operators.chunks import (
-    chunks,
-    degrees,
-    lattice_sum,
-    shares,
-    soft_maximum,
-    stacked,
-    temperature_beside,
-)
+from dendril.nn.operators.chunks import chunks, lattice_sum, shares, soft_maximum, stacked
 from dendril.nn.operators.operator import Operator, Results, holds_nan, stack, unstack
+from dendril.nn.operators.temperatures import degrees, temperature_beside
 
 _OPERANDS = "Tensor x, Tensor c, Tensor? gain, Tensor? temperature, str reduce"
 

@@ -10,14 +10,9 @@ from torch import Tensor
 
 from dendril.kernels import windows as kernels
 from dendril.kernels.windows import Windows
-from dendril.nn.operators.chunks import (
-    degrees,
-    lattice_sum,
-    shares,
-    soft_maximum,
-    temperature_beside,
-)
+from dendril.nn.operators.chunks import lattice_sum, shares, soft_maximum
 from dendril.nn.operators.operator import Operator, Results, stack, unstack
+from dendril.nn.operators.temperatures import degrees, temperature_beside
 
 _OPERANDS = "Tensor x, Tensor weight, Tensor? temperature, int[] stride, int[] padding, int sign"
 
