@@ -16,6 +16,7 @@ PARTS = (
     "count",
     "command",
     "reading",
+    "files",
     "memories",
     "classifiers",
     "hyperboxes",
@@ -25,7 +26,7 @@ PARTS = (
     "forms",
 )
 NAMED_ONLY = ("fuzzing",)  # it takes 20 minutes
-WITHOUT_DATA = "products", "reading", "forms", "fuzzing"
+WITHOUT_DATA = "products", "reading", "files", "forms", "fuzzing"
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS + NAMED_ONLY))

@@ -16,7 +16,7 @@ import dendril
 from benchmarks.harness import Figure
 
 _NAMES, _SECONDS = ("envi", "library", "table", "model"), 600
-_LIMITS = "-timeout=60", "-rss_limit_mb=2048", "-max_len=4096"
+_LIMITS = "-timeout=60", "-report_slow_units=60", "-rss_limit_mb=2048", "-max_len=4096"
 _WORDS = (
     *("nan", "inf", "-1", "1e308", "1e-320", "99999999999999999999", "bsq", "bip", "fwhm", "band"),
     *("geo points", "rpc info", "coordinate system string", "projection info", "Column 3: "),
