@@ -1,5 +1,6 @@
 import itertools
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,8 +24,10 @@ def route(request):
 def test_one_residue_out_of_range_among_many_is_refused(route, residue):
     residues = np.ones((300, 2), int)
     residues[299, 1] = residue
-    with pytest.raises(InputError, match="from 0 to 10"):
-        ResidueSystem([7, 11]).decode(residues)
+    system = ResidueSystem([7, 11])
+    for call in system.decode, partial(system.add, [1, 1]), partial(system.multiply, b=[0, 0]):
+        with pytest.raises(InputError, match="from 0 to 10"):
+            call(residues)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +51,7 @@ def test_residues_match_pythons_integers(route, moduli):
         assert system.decode(method(residues, others)).tolist() == [
             exact(*p) % system.size for p in pairs
         ]
+    assert np.array_equal(system.subtract(residues, residues[0]), residues)
     assert system.compare(residues, others).tolist() == [(a > b) - (a < b) for a, b in pairs]
 
 

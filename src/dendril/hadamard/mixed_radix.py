@@ -40,8 +40,8 @@ class MixedRadix:
     def residues(self, numbers: Array) -> Array:
         """(n,) to (n, moduli)."""
         if numbers.dtype != object:
-            return remainders(numbers[:, None], self.column)
-        smaller = [(numbers % base).astype(np.int64)[:, None] for base in self._bases]
+            return remainders(numbers, self.column)
+        smaller = [(numbers % base).astype(np.int64) for base in self._bases]
         return np.hstack([*map(remainders, smaller, (self.column[at] for at in self._groups))])
 
     def numbers(self, residues: Array) -> Array:

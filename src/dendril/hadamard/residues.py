@@ -15,7 +15,7 @@ from dendril.hadamard._checked import whole_number
 from dendril.hadamard.mixed_radix import LARGEST_MODULUS, MixedRadix
 from dendril.hadamard.outputs import NONE
 from dendril.hadamard.soft_decoding import likeliest
-from dendril.kernels.residues import are_below, remainders
+from dendril.kernels.residues import are_below, combined
 
 MOST_MODULI = 2000
 _MOST_CORRECTED = 1 << 20
@@ -66,18 +66,18 @@ class ResidueSystem:
 
     def add(self, a: ArrayLike, b: ArrayLike) -> Array:
         """Residues of the sum. This, `subtract` and `multiply` work modulo all moduli's product."""
-        return self._reduced(np.add(*self._pair(a, b)))
+        return self._combined(np.add, a, b)
 
     def subtract(self, a: ArrayLike, b: ArrayLike) -> Array:
-        left, right = self._pair(a, b)
-        return self._reduced(left - right + self._column)
+        return self._combined(np.subtract, a, b)
 
     def multiply(self, a: ArrayLike, b: ArrayLike) -> Array:
-        return self._reduced(np.multiply(*self._pair(a, b)))
+        return self._combined(np.multiply, a, b)
 
     def compare(self, a: ArrayLike, b: ArrayLike) -> Array:
         """−1, 0 or 1 as the number with residues `a` is below, at or above that with `b`."""
-        left, right = map(self.decode, self._pair(a, b))
+        left, right = self.decode(a), self.decode(b)
+        checked.common_shape("the residues", np.shape(left), np.shape(right))
         return np.subtract(left > right, left < right, dtype=np.int64)
 
     def soft_decode(self, scores: Sequence[ArrayLike]) -> Array:
@@ -117,25 +117,27 @@ class ResidueSystem:
     def _all(self) -> MixedRadix:
         return MixedRadix(self.moduli)
 
-    def _checked(self, residues: ArrayLike, least: int = 0) -> Array:
+    def _shaped(self, residues: ArrayLike) -> Array:
         array = checked.integers(residues, "residues")
-        checked.last_axis(array, "residues", len(self.moduli), "numbers")
-        if array.dtype != object and are_below(array.reshape(-1, len(self.moduli)), self._column):
-            return array
-        return checked.places(array, "a residue", self._column, least)
+        if checked.last_axis(array, "residues", len(self.moduli), "numbers").dtype == object:
+            checked.places(array, "a residue", self._column)  # refuses it
+        return array
 
     def _rows(self, residues: ArrayLike, least: int = 0) -> tuple[Array, tuple[int, ...]]:
-        array = self._checked(residues, least)
-        return array.reshape(-1, len(self.moduli)), array.shape[:-1]
+        array = self._shaped(residues)
+        if not are_below(rows := array.reshape(-1, len(self.moduli)), self._column):
+            checked.places(array, "a residue", self._column, least)
+        return rows, array.shape[:-1]
 
-    def _pair(self, a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
-        left, right = self._checked(a), self._checked(b)
-        checked.common_shape("the residues", left.shape, right.shape)
-        return left, right
-
-    def _reduced(self, numbers: Array) -> Array:
-        rows = numbers.reshape(-1, len(self.moduli))
-        return remainders(rows, self._column).reshape(numbers.shape)
+    def _combined(self, operation: np.ufunc, a: ArrayLike, b: ArrayLike) -> Array:
+        left, right = self._shaped(a), self._shaped(b)
+        if left.shape != right.shape:
+            shape = checked.common_shape("the residues", left.shape, right.shape)
+            left, right = np.broadcast_to(left, shape), np.broadcast_to(right, shape)
+        rows = left.reshape(-1, len(self.moduli)), right.reshape(-1, len(self.moduli))
+        if (found := combined(operation, *rows, self._column)) is None:
+            found = checked.places(np.vstack(rows), "a residue", self._column)  # refuses one
+        return found.reshape(left.shape)
 
 
 def _moduli(values: Iterable[int], name: str) -> tuple[int, ...]:

@@ -5,6 +5,8 @@ import numpy as np
 from dendril._typing import Array
 from dendril.kernels.loading import Kernel, lazy_kernel
 
+OPERATIONS = np.add, np.subtract, np.multiply
+
 _LEAST_COMPILED = 256  # entries
 _DIVISION = 16  # the work of one entry
 
@@ -18,12 +20,19 @@ def are_below(residues: Array, moduli: Array) -> bool:
 
 
 def remainders(numbers: Array, moduli: Array) -> Array:
-    """`numbers` is (n, 1) or (n, moduli), and not negative."""
-    shape = len(numbers), len(moduli)
-    if kernel := _kernel("remainders", shape[0] * shape[1]):
-        kernel(np.broadcast_to(numbers, shape), moduli, found := np.empty(shape, np.int64))
+    """(n,) numbers, none negative, to (n, moduli)."""
+    if kernel := _kernel("remainders", len(numbers) * len(moduli)):
+        kernel(numbers[:, None], moduli, found := np.empty((len(numbers), len(moduli)), np.int64))
         return found
-    return numbers % moduli
+    return numbers[:, None] % moduli
+
+
+def combined(operation: np.ufunc, a: Array, b: Array, moduli: Array) -> Array | None:
+    """One of `OPERATIONS`, for residues of one shape. None if any is out of its range."""
+    if kernel := _kernel("combined", a.size):
+        found = np.empty(a.shape, np.int64)
+        return found if kernel(a, moduli, b, OPERATIONS.index(operation), found) else None
+    return operation(a, b) % moduli if are_below(a, moduli) and are_below(b, moduli) else None
 
 
 def weighted_sums(residues: Array, weights: Array, base: int) -> Array:

@@ -45,7 +45,20 @@ def remainders(numbers: Array, moduli: Array, found: Array) -> None:
         for place, modulus in enumerate(moduli):
             reciprocal = _ALL_ONES // np.uint64(modulus)
             for row in range(np.uint64(first), np.uint64(min(first + _RUN, len(numbers)))):
-                found[row, place] = _modulo(numbers[row, place], modulus, reciprocal)
+                found[row, place] = _modulo(numbers[row, 0], modulus, reciprocal)
+
+
+def combined(a: Array, moduli: Array, b: Array, operation: int, found: Array) -> bool:
+    signs = 0
+    for first in range(0, len(a), _RUN):
+        for place, modulus in enumerate(moduli):
+            reciprocal = _ALL_ONES // np.uint64(modulus)
+            for row in range(np.uint64(first), np.uint64(min(first + _RUN, len(a)))):
+                x, y = a[row, place], b[row, place]
+                signs |= x | y | (modulus - 1 - max(x, y))
+                whole = x * y if operation == 2 else x + modulus - y if operation else x + y
+                found[row, place] = _modulo(whole, modulus, reciprocal)
+    return signs >= 0
 
 
 def weighted_sums(residues: Array, weights: Array, base: int, found: Array) -> None:
@@ -64,9 +77,11 @@ def weighted_sums(residues: Array, weights: Array, base: int, found: Array) -> N
 def build(name: str) -> Kernel:
     int64 = np.dtype(np.int64)
     reads = array_type(int64, 2), array_type(int64, 1, "C")
+    table = array_type(int64, 2, "C", writes=True)
     function, *others = {
         "are_below": [are_below],
-        "remainders": [remainders, array_type(int64, 2, "C", writes=True)],
+        "remainders": [remainders, table],
+        "combined": [combined, reads[0], types.int64, table],
         "weighted_sums": [weighted_sums, types.int64, array_type(int64, 1, "C", writes=True)],
     }[name]
     return compile_kernel(function, (), *reads, *others)
