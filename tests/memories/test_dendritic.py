@@ -80,6 +80,8 @@ def test_light_is_not_discounted_where_it_tells_patterns_apart():
         -1,
     ]
     assert DendriticMemory().fit([x, 0.6 * x, other]).match(0.8 * x) == -1
+    beyond = np.random.default_rng(1).uniform(5000, 6000, (9, 400))
+    assert (DendriticMemory().fit([x + 4000, other + 4000]).match(beyond) == -1).all()
 
 
 @pytest.mark.parametrize(("length", "ones", "flipped"), [(256, 0.5, 0.25), (1000, 0.3, 0.3)])

@@ -7,6 +7,7 @@ from dendril.kernels.loading import lazy_kernel
 from dendril.kernels.threads import parallel_map, shares
 
 _THREAD_BYTES = 1 << 22  # the least that is worth waking a thread for
+_SHORT_LENGTH, _SHORT_BYTES = 12, 32  # below these, vectors run across the rows
 
 
 def city_block(A: Array, B: Array, skips_nan: bool = False) -> Array:
@@ -16,7 +17,10 @@ def city_block(A: Array, B: Array, skips_nan: bool = False) -> Array:
     With `skips_nan`, a NaN in A adds nothing. A float sum's last bits depend on the route and CPU.
     """
     D = np.empty((len(A), len(B)), np.int32 if A.itemsize == 1 else A.dtype)
-    kernel = lazy_kernel("distances", A.dtype, B.dtype, skips_nan).get(3 * A.size * len(B))
+    is_short = A.shape[1] < max(_SHORT_LENGTH, _SHORT_BYTES // A.itemsize)
+    kernel = lazy_kernel("distances", A.dtype, B.dtype, skips_nan, is_short).get(
+        3 * A.size * len(B)
+    )
     if kernel is None:
         gaps = np.abs(np.subtract(A[:, None], B, dtype=D.dtype))
         return (np.nansum if skips_nan else np.sum)(gaps, axis=2, dtype=D.dtype, out=D)

@@ -8,6 +8,7 @@ from dendril._typing import Array
 from dendril.kernels.distances import city_block
 from dendril.kernels.loading import lazy_kernel
 
+RIVALS = 32  # those nearest to the probe
 IMAGE_LENGTH = 32  # shorter patterns are rows of a table, or points
 
 
@@ -18,7 +19,7 @@ class Matches(NamedTuple):
 
 class Stored(NamedTuple):
     patterns: Array  # C-ordered uint8, float32 or float64
-    groups: Array  # int32; patterns in different groups are rivals
+    groups: Array  # int32, numbered as they first occur; patterns in different groups are rivals
     flats: Array  # the level of each pattern's flat rival
     low: float  # the range of all the patterns
     high: float
@@ -42,9 +43,13 @@ def match_nearest(probes: Array, stored: Stored, wants_margins: bool) -> Matches
     else:
         clipped, has_gaps = _narrowed(given, stored)
         distances = city_block(clipped, patterns, has_gaps)
-    found = Matches(np.empty(len(given), np.int64), np.empty(len(given)))
-    judge = lazy_kernel("acceptance", patterns.dtype).load()
-    judge(given, distances.astype(float, copy=False), *stored, wants_margins, *found)
+    found = Matches(distances.argmin(axis=1), np.empty(len(given)))
+    near = np.empty((len(given), 2, RIVALS), np.int64), np.empty((len(given), 2), np.int64)
+    has_siblings = stored.groups.item(-1) + 1 < len(patterns)
+    sides = 2 if has_siblings and given.shape[1] >= IMAGE_LENGTH else 1
+    shortlist = lazy_kernel("nearest", distances.dtype).load()
+    shortlist(distances, found.indices, stored.groups, sides, *near)
+    lazy_kernel("acceptance", patterns.dtype).load()(given, *near, *stored, wants_margins, *found)
     return found
 
 

@@ -24,13 +24,16 @@ class _Grid(NamedTuple):
 
     @classmethod
     def of(cls, X: Array) -> "_Grid":
-        step = np.full(X.shape[1], np.inf)
+        step, digit_span = np.full(X.shape[1], np.inf), 2.0 ** (np.finfo(X.dtype).nmant + 1)
+        reach = np.maximum(X.max(axis=0), -X.min(axis=0)).astype(float)
         for block in spans(len(X), max(1, _SCANNED_VALUES // X.shape[1])):
             fractions, exponents = np.frexp(X[block].astype(float))
             digits = np.ldexp(fractions, 53).astype(np.int64)
             steps = np.ldexp((digits & -digits).astype(float), exponents - 53)
             step = np.minimum(step, steps.min(axis=0, where=digits != 0, initial=np.inf))
-        return cls(step, np.maximum(X.max(axis=0), -X.min(axis=0)).astype(float))
+            if (step <= reach / digit_span + reach.min() / digit_span).all():
+                break  # no difference is surely exact, whatever else comes
+        return cls(step, reach)
 
     def merged(self, other: "_Grid") -> "_Grid":
         return _Grid(np.minimum(self.step, other.step), np.maximum(self.reach, other.reach))

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numba import types
 from numba.extending import register_jitable
+from numpy.typing import DTypeLike
 
 from dendril._typing import Array, DType
 from dendril.kernels import matching
@@ -17,7 +18,6 @@ from dendril.kernels.compiled.row_sums import distance_tile, moments
 from dendril.kernels.loading import Kernel
 from dendril.kernels.matching import IMAGE_LENGTH
 
-_RIVALS = 32  # those nearest to the probe
 # Under noise that favours no side, pull exceeds push by at most these parts of the allowed pull.
 _EVEN, _EVEN_FLAT = 0.4, 0.16  # a flat rival is far away, so its shares are steadier
 _MOST_PULL = 0.42  # at 0.5, the probe is as near to the rival
@@ -49,23 +49,6 @@ def _distances(work: Array, others: Array, other: int) -> tuple[float, float, fl
     """From the pattern, the probe and its reflection, over the known entries."""
     ours = _at(work, _PATTERN), _at(work, _PROBE), _at(work, _REFLECTION)
     return distance_tile(True, work, others, ours, (_at(others, other),), work.shape[1])
-
-
-@_part
-def _nearest(distances: Array, groups: Array, group: int, is_same: bool, places: Array) -> int:
-    """List the nearest patterns inside or outside a group, in order, and count them."""
-    count, limit = 0, np.inf
-    for j, distance in enumerate(distances):
-        if distance < limit and (groups[j] == group) == is_same:
-            count = min(count + 1, _RIVALS)
-            at = count
-            while at > 1 and distances[places[at - 2]] > distance:
-                places[at - 1] = places[at - 2]
-                at -= 1
-            places[at - 1] = j
-            if count == _RIVALS:
-                limit = distances[places[count - 1]]
-    return count
 
 
 @_part
@@ -221,10 +204,11 @@ def _to_blank(work: Array, known: int) -> float:
 @_part
 def _relit(
     work: Array,
+    probe: Array,
     patterns: Array,
     groups: Array,
     flats: Array,
-    candidates: Array,
+    near: tuple[Array, Array],
     known: int,
     allowed: float,
 ) -> tuple[int, float]:
@@ -232,10 +216,13 @@ def _relit(
 
     With mean and spread made equal, a squared distance is 2 · (1 − correlation), and a blank's 1.
     """
+    for i in range(len(probe)):  # clipped errors would lend it the nearest pattern's shape
+        work[_CENTRED, i] = probe[i] - work[_FLAT, i] if work[_KNOWN, i] else 0.0
     total, squares, _ = _moments(work, work, _CENTRED, 0.0)
     mean, variance = total / known, squares - total * total / known
     best, least, rivalling, is_plausible = -1, np.inf, 1.0, False
-    for j in candidates:
+    for turn in range(len(near[0]) + len(near[1])):
+        j = near[0][turn] if turn < len(near[0]) else near[1][turn - len(near[0])]
         its_total, its_squares, product = _moments(work, patterns, j, flats[j])
         its_variance = its_squares - its_total * its_total / known
         covariance = product - mean * its_total
@@ -261,7 +248,8 @@ def _relit(
 def build(stored: DType) -> Kernel:
     def judge(
         probes: Array,
-        distances: Array,
+        lists: Array,
+        counts: Array,
         patterns: Array,
         groups: Array,
         flats: Array,
@@ -272,28 +260,26 @@ def build(stored: DType) -> Kernel:
         indices: Array,
         margins: Array,
     ) -> None:
-        work = np.empty((_KEPT + 1, probes.shape[1]))
-        places, tallies = np.empty(2 * _RIVALS, np.int64), np.empty(_LEVELS + 1, np.int64)
+        """`indices` come as the nearest patterns."""
+        work, tallies = np.empty((_KEPT + 1, probes.shape[1])), np.empty(_LEVELS + 1, np.int64)
         for row in range(len(probes)):
-            probe, best, least = probes[row], 0, np.inf
-            for j, distance in enumerate(distances[row]):
-                if distance < least:
-                    best, least = j, distance
-            count = _nearest(distances[row], groups, groups[best], False, places)
+            probe, best, rivals = probes[row], indices[row], lists[row, 0, : counts[row, 0]]
             known = _lay_out(work, probe, patterns[best], flats[best], high - low)
             settings = known, high - low, allowed, wants_margins, tallies
-            is_won, margins[row] = _contest(work, probe, patterns, best, places[:count], *settings)
-            indices[row] = best if is_won else -1
+            is_won, margins[row] = _contest(work, probe, patterns, best, rivals, *settings)
+            if not is_won:
+                indices[row] = -1
             if not is_won and known >= IMAGE_LENGTH:
-                count += _nearest(distances[row], groups, groups[best], True, places[count:])
-                best, lead = _relit(work, patterns, groups, flats, places[:count], known, allowed)
+                near = rivals, lists[row, 1, : counts[row, 1]]
+                best, lead = _relit(work, probe, patterns, groups, flats, near, known, allowed)
                 if best >= 0:
                     indices[row], margins[row] = best, lead
 
-    def dense(dtype: object, dimensions: int, writes: bool = False) -> object:
-        return array_type(np.dtype(dtype), dimensions, "C", writes)  # type: ignore[call-overload]
+    def dense(dtype: DTypeLike, dimensions: int, writes: bool = False) -> object:
+        return array_type(np.dtype(dtype), dimensions, "C", writes)
 
-    given = dense(float, 2), dense(float, 2), dense(stored, 2), dense(np.int32, 1), dense(float, 1)
+    given = dense(float, 2), dense(np.int64, 3), dense(np.int64, 2)
+    memory = dense(stored, 2), dense(np.int32, 1), dense(float, 1)
     settings = *[types.float64] * 3, types.boolean
     written = dense(np.int64, 1, True), dense(float, 1, True)
-    return compile_kernel(judge, (stored,), *given, *settings, *written)
+    return compile_kernel(judge, (stored,), *given, *memory, *settings, *written)
