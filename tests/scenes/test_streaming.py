@@ -1,6 +1,7 @@
 import threading
 import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,7 +45,8 @@ class WatchedStore(ArrayStore):
 
 @pytest.fixture(autouse=True)
 def streamed(monkeypatch):
-    monkeypatch.setattr("dendril.scenes.workers._KEPT_BYTES", 0)
+    monkeypatch.setattr("dendril.scenes.keeping._MEMORY_BYTES", 0)
+    monkeypatch.setattr("dendril.scenes.keeping._DECODING", np.inf)
     use_windows_of(2000, monkeypatch)
 
 
@@ -85,6 +87,19 @@ def test_the_number_of_passes_is_fixed(size, choice, passes):
     assert np.unique(reads).tolist() == [passes]
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("free", [10**12, 10**6])
+def test_a_scene_that_is_slow_to_decode_is_read_once_if_the_disk_has_room(
+    expected, monkeypatch, order, free
+):
+    monkeypatch.setattr("dendril.scenes.keeping._DECODING", -1)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
+    values, reads = messy_values().copy(order), []
+    cube = replace(open_cube(values), store=WatchedStore(values, reads.append))
+    assert_same(unmix(cube), expected)
+    assert (len(reads) == len(cube.windows())) == (free > values.nbytes)
+
+
 def test_memory_does_not_grow_with_the_scene(tmp_path):
     tile, random = demo_scene(0, 100).cube.read()[..., ::4], np.random.default_rng(0)
 
@@ -120,7 +135,7 @@ def test_one_thread_reads_on_while_it_computes():
         return len(calls) > 1 or (read.acquire(timeout=10) and read.acquire(timeout=10))
 
     with thread_limit(1):
-        workers = Threads(WatchedStore(values, lambda _: read.release()))
+        workers = Threads(WatchedStore(values, lambda _: read.release()).read)
         assert list(workers.map(work, blocks)) == [True, True]
 
 
@@ -135,7 +150,7 @@ def test_readers_do_not_compute_beyond_the_limit():
         return is_alone, thread_count()
 
     with thread_limit(1):
-        results = Threads(ArrayStore(messy_values())).map(work, blocks_of(messy_values()))
+        results = Threads(ArrayStore(messy_values()).read).map(work, blocks_of(messy_values()))
         assert {(*result, thread_count()) for result in results} == {(True, 1, 1)}
 
 

@@ -1,7 +1,7 @@
 """From a cube to its materials, and a model that maps them."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
@@ -17,6 +17,7 @@ from dendril.io.opening import open_cube
 from dendril.scenes import given
 from dendril.scenes.cleaning import Cleaning, clean
 from dendril.scenes.cube_scene import CubeScene
+from dendril.scenes.keeping import Keeper
 from dendril.scenes.naming import Match, material_names, name_materials
 from dendril.scenes.narrowing import BandChoice, MaskChoice, as_mask, narrowed
 from dendril.scenes.workers import Passes, Progress, Threads, Workers
@@ -146,7 +147,7 @@ class Job:
 
 def _workers(cube: Cube, scheduler: Any, stack: ExitStack) -> Workers:
     if scheduler is None and not hasattr(cube.store, "lazy"):
-        return Threads(cube.store)
+        return Threads(stack.enter_context(closing(Keeper(cube.store))).read)
     try:
         from dendril.scenes.cluster import dask_workers
     except ImportError as error:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from dendril._typing import Array
-from dendril.io.cube import Store, Window
+from dendril.io.cube import Window
 from dendril.kernels.threads import parallel_map, spans, thread_count, thread_limit
 
 Result = TypeVar("Result")
@@ -16,7 +16,6 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 _BLOCKS_PER_THREAD = 16  # in a batch, whose results are held together
 _MOST_READERS = 4  # beside the threads that compute; each holds a block
-_KEPT_BYTES = 1 << 26  # a scene this small is read only once
 
 
 class Block(NamedTuple):
@@ -51,10 +50,8 @@ class Workers(Protocol):
 class Threads:
     """More threads than may compute at once, so that the others read their blocks meanwhile."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._is_small = np.prod(store.shape) * store.dtype.itemsize <= _KEPT_BYTES
-        self._kept: dict[tuple[int, int], Array] = {}
+    def __init__(self, read: Callable[[Window], Array]) -> None:
+        self._read = read
 
     def map(
         self, work: Callable[[Array, Block], Result], blocks: Sequence[Block]
@@ -72,14 +69,6 @@ class Threads:
                 results = parallel_map(read_and_work, blocks[batch])
             yield from results
             del results  # or two batches would be held
-
-    def _read(self, window: Window) -> Array:
-        corner = window.rows.start, window.columns.start
-        if not self._is_small:
-            return self._store.read(window)
-        if corner not in self._kept:
-            self._kept[corner] = self._store.read(window)
-        return self._kept[corner]
 
 
 class Passes(NamedTuple):
