@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks import forms_lattice
+from benchmarks import forms_hadamard, forms_lattice
 from benchmarks.harness import Call, Figure, best_seconds, peak_bytes
 from dendril._typing import Array
 
@@ -19,7 +19,8 @@ _ROWS = 3000
 
 def figures() -> Iterator[Figure]:
     rng = np.random.default_rng(7)
-    for name, (ours, plain, make_rows) in forms_lattice.operations(rng).items():
+    operations = forms_lattice.operations(rng) | forms_hadamard.operations(rng)
+    for name, (ours, plain, make_rows) in operations.items():
         yield from _figures(name, ours, plain, make_rows(10 * _ROWS))
 
 

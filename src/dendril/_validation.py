@@ -26,6 +26,8 @@ def real_array(values: ArrayLike, name: str) -> Array:
         array = as_array(values)
     except ValueError as error:
         raise InputError(f"{name} is not a rectangular array of numbers") from error
+    if array.dtype == object and hasattr(values, "iloc"):
+        array = _without_objects(values, array)
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         raise InputError(f"{name} must hold real numbers of at most 64 bits, not {array.dtype}")
     if array.dtype.kind == "b":
@@ -35,6 +37,13 @@ def real_array(values: ArrayLike, name: str) -> Array:
     if isinstance(values, np.ndarray) and np.any(getattr(values, "_mask", False)):
         array = np.where(np.ma.getmask(values), np.float32(np.nan), array)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def _without_objects(frame: Any, cells: Array) -> Array:
+    """pandas gives objects where bools mix with numbers, or a column holds its NA."""
+    dtypes = frame.dtypes if frame.ndim > 1 else [frame.dtype]
+    is_numbers = all(dtype.kind in "biuf" for dtype in dtypes)
+    return frame.to_numpy(float, na_value=np.nan) if is_numbers else cells
 
 
 def real_matrix(values: ArrayLike, name: str, axes: str) -> Array:

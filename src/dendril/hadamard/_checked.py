@@ -105,19 +105,10 @@ def common_shape(names: str, *shapes: tuple[int, ...]) -> tuple[int, ...]:
         raise InputError(f"{names} do not pair up: their batches have shapes {listed}") from None
 
 
-def reals(values: Any, name: str) -> Array:
-    """As `real_array`. A frame may also mix bools with numbers, or hold pandas' NA."""
-    if hasattr(frame := values, "iloc") and (values := frame.to_numpy()).dtype == object:
-        dtypes = frame.dtypes if frame.ndim > 1 else [frame.dtype]
-        if all(dtype.kind in "biuf" for dtype in dtypes):
-            return np.asarray(frame.to_numpy(float, na_value=np.nan))
-    return real_array(values, name)
-
-
 def line_values(values: ArrayLike, width: int | None, name: str = "inputs") -> Array:
     """An array of the right shape, whose values are still to be checked."""
     is_plain = type(values) is np.ndarray and values.dtype.kind == "b"
-    array: Array = values if is_plain else reals(values, name)  # type: ignore[assignment]
+    array: Array = values if is_plain else real_array(values, name)  # type: ignore[assignment]
     if width is not None:
         return last_axis(array, name, width, "lines")
     if not array.ndim:
@@ -165,7 +156,7 @@ def outputs(values: ArrayLike, name: str, count: int | Array) -> Array:
 
 
 def graded(values: ArrayLike, width: int, name: str) -> Array:
-    array = last_axis(reals(values, name), name, width, "entries")
+    array = last_axis(real_array(values, name), name, width, "entries")
     refuse_where(~np.isfinite(array), array, name)
     return array
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
+from dendril._validation import real_array
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard import lesions
@@ -222,7 +223,7 @@ class HadamardArray:
         return checked.line_values(inputs, self._design.v)
 
     def _evidence(self, evidence: ArrayLike) -> Array:
-        graded = checked.reals(evidence, "evidence")
+        graded = real_array(evidence, "evidence")
         return checked.last_axis(graded, "evidence", self._design.v, "lines")
 
 

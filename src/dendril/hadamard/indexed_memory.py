@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, clone
 from dendril._estimators import refuse_unfitted
 from dendril._state import State
 from dendril._typing import Array
-from dendril._validation import refuse_nonfinite
+from dendril._validation import real_array, refuse_nonfinite
 from dendril.errors import InputError
-from dendril.hadamard._checked import reals, rectangular
+from dendril.hadamard._checked import rectangular
 from dendril.hadamard._estimators import fitting_rows, note_columns, query_rows
 from dendril.hadamard.indexer import HadamardIndexer
 
@@ -42,7 +42,7 @@ class IndexedMemory(BaseEstimator):
         if not (self.indexer is None or isinstance(self.indexer, HadamardIndexer)):
             raise InputError(f"indexer must be a HadamardIndexer or None, not {self.indexer!r}")
         indexer = HadamardIndexer() if self.indexer is None else clone(self.indexer)
-        outputs = reals(X if Y is None else Y, "the outputs").copy()
+        outputs = real_array(X if Y is None else Y, "the outputs").copy()
         refuse_nonfinite(outputs, "the outputs")
         rows = fitting_rows(self, X, indexer.image_shape)
         if outputs.shape[:1] != (len(rows),) or not outputs.size:
@@ -58,7 +58,7 @@ class IndexedMemory(BaseEstimator):
         refuse_unfitted(self, "indexer_")
         shape = rectangular(X, "X").shape
         if len(shape) == 1 or (math.prod(shape) == self.n_features_in_ and shape[:1] > (1,)):
-            return self.recall(reals(X, "X")[None])[0]
+            return self.recall(real_array(X, "X")[None])[0]
         probes = query_rows(self, X, self.indexer_.image_shape)
         return self.outputs_[self.indexer_._compared(probes, self._best)]
 

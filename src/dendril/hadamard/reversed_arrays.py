@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dendril._typing import Array
+from dendril._validation import real_array
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
 from dendril.hadamard.arrays import HadamardArray, as_array
@@ -39,7 +40,7 @@ class ReversedArray:
         self, rows: ArrayLike, stimulus: ArrayLike, gain: float = 0.25, level: float = 0.5
     ) -> Array:
         """The lines that a graded stimulus lifts to `level`. The row adds `gain` to its own."""
-        expected, graded = self.recall(rows), checked.reals(stimulus, "stimulus")
+        expected, graded = self.recall(rows), real_array(stimulus, "stimulus")
         checked.last_axis(graded, "stimulus", self.array.design.v, "lines")
         checked.common_shape("the rows and stimuli", expected.shape, graded.shape)
         return graded + float(gain) * expected >= level
