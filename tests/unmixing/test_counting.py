@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.truth import KINDS, REAL_SCENES
 from dendril.unmixing import endmembers
-from tests.mixing import mixed
+from tests.mixing import mixed, worst_angle
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 6, 9])
@@ -41,3 +41,11 @@ def test_each_hard_kind_of_scene(truth):
         for count in (4, 6)
     ]
     assert np.mean(errors) <= 0.5
+
+
+@pytest.mark.parametrize("size", [100, 300])
+def test_a_few_spectra_of_very_many_bands(size):
+    pixels, spectra, _ = mixed(3, size, bands=2151)
+    found = endmembers(pixels)
+    assert len(found) == 3
+    assert worst_angle(found, spectra) < 1

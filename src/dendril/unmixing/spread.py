@@ -13,6 +13,7 @@ SPIKE = 5.0  # times the jump that 90% of pixels stay under
 _FEWEST_BANDS = 8  # with fewer, any spectrum may be jagged
 _GLARE = 100.0  # times the peak that 90% of pixels stay under
 _CACHED_VALUES = 1 << 17
+_FEWEST_AXES = 160  # enough for the most materials and their variability
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Spread:
 
     scale: float
     moments: Array  # about the origin, largest first
-    axes: Array  # (bands, bands); a column for each moment
+    axes: Array  # a column for each moment, but for some that are zero
     size: int
     usual_jumps: Array
     examples: Array  # some scaled spectra
@@ -36,19 +37,29 @@ class Spread:
         sharpest = np.concatenate(parallel_map(lambda at: jumps(sample[at], scale), chunks))
         usual_jumps = np.quantile(sharpest, 0.9, axis=0, method="higher")
         is_calm = (sharpest <= SPIKE * usual_jumps).all(axis=1) & (peaks <= _GLARE * scale)
-
-        def products(part: slice) -> Array:
-            total = np.zeros((sample.shape[1],) * 2)
-            for at in chunks[part]:
-                spectra = scaled(sample[at][is_calm[at]], scale)
-                total += spectra.T @ spectra
-            return total
-
-        parts = spans(len(chunks), -(-len(chunks) // 4))  # fixed, so that the sum's order is too
         calm = np.flatnonzero(is_calm)
-        moments, axes = eigen(np.sum(parallel_map(products, parts), axis=0) / len(calm))
+        moments, axes = _principal_axes(sample, calm, scale)
         examples = scaled(sample[calm[:: 1 + len(calm) // 1024]], scale)
         return cls(scale, moments, axes, len(calm), usual_jumps, examples)
+
+
+def _principal_axes(sample: Array, rows: Array, scale: float) -> tuple[Array, Array]:
+    bands = sample.shape[1]
+    if bands > 1.5 * (size := max(len(rows), _FEWEST_AXES)):  # most axes would hold nothing
+        spectra = np.pad(scaled(sample[rows], scale), ((0, size - len(rows)), (0, 0)))
+        basis, coordinates = np.linalg.qr(spectra.T)
+        moments, axes = eigen(coordinates @ coordinates.T / len(rows))
+        return np.pad(moments, (0, bands - size)), basis @ axes
+
+    def products(part: slice) -> Array:
+        total = np.zeros((bands, bands))
+        for at in spans(part.stop - part.start, max(_CACHED_VALUES // bands, bands)):
+            spectra = scaled(sample[rows[part][at]], scale)
+            total += spectra.T @ spectra
+        return total
+
+    parts = spans(len(rows), -(-len(rows) // 4))  # fixed, so that the sum's order is too
+    return eigen(sum(parallel_map(products, parts), np.zeros(1)) / len(rows))
 
 
 def scaled(spectra: Array, scale: float) -> Array:

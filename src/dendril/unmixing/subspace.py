@@ -55,7 +55,8 @@ class Subspace:
             axes,
             moments,
             noise=max(noise, floor),
-            octave_noise=moments[count:] @ _octave_energy(spread.axes[:, count:].T),
+            octave_noise=moments[count : spread.axes.shape[1]]
+            @ _octave_energy(spread.axes[:, count:].T),
             usual_missed=max(usual_missed, floor),
             usual_jumps=spread.usual_jumps,
         )
