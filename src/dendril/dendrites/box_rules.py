@@ -1,5 +1,6 @@
 """Hyperboxes in words, in the names and units of the input."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,7 +41,9 @@ class BoxRules:
             columns[column].features.append(feature)
         for mark, feature in enumerate(boxes.space.marked, len(sources)):
             columns[sources[feature]].marks.append(mark)
-        self._columns = [column for column in columns if column.features]
+        self._columns = columns
+        self._owners = sources + [sources[feature] for feature in boxes.space.marked]
+        self._scales = boxes.space.scales.tolist()
         self._rules: dict[int, str] = {}
 
     def everything(self) -> str:
@@ -49,22 +52,29 @@ class BoxRules:
         nearest = "box" if isinstance(self._boxes, MergedBoxes) else "region"
         return "\n".join([*lines, f"Otherwise, the class of the nearest {nearest}."])
 
-    def reason(self, point: Array, number: int, is_outside: bool) -> str:
-        """The rule, and for a row outside it, the values that it does not allow."""
-        rule, boxes = f"dendrite {self._rule(number)}", self._boxes
-        if boxes.inhibitory[number]:
+    def reasons(self, points: Array, winners: Array) -> list[str]:
+        """Each winner's rule, and for a row outside it, the values that it does not allow."""
+        boxes = self._boxes
+        beyond = (points < boxes.lower[winners]) | (points > boxes.upper[winners])
+        parts = points, beyond, winners, boxes.is_outside(points)
+        return list(map(self._reason, *(part.tolist() for part in parts)))
+
+    def _reason(self, point: list[float], beyond: list[bool], number: int, is_outside: bool) -> str:
+        rule = f"dendrite {self._rule(number)}"
+        if self._boxes.inhibitory[number]:
             return f"{rule}; the row is {'barely in' if is_outside else 'clear of'} this hole"
         if not is_outside:
             return rule
-        is_beyond = ((point < boxes.lower[number]) | (point > boxes.upper[number])).tolist()
-        faults = [c for c in self._columns if any(is_beyond[at] for at in c.features + c.marks)]
-        facts = ", ".join(self._fact(point, column) for column in faults)
+        faults = sorted({self._owners[at] for at, is_beyond in enumerate(beyond) if is_beyond})
+        facts = ", ".join(self._fact(point, self._columns[at]) for at in faults)
         return f"{rule}; it is the nearest" + (f", though {facts}" if facts else "")
 
     def _rule(self, number: int) -> str:
         if number not in self._rules:
             boxes, label = self._boxes, self._classes[self._boxes.labels[number]]
-            conditions = filter(None, (self._condition(number, c) for c in self._columns))
+            conditions = filter(
+                None, (self._condition(number, c) for c in self._columns if c.features)
+            )
             body = " and ".join(conditions)
             line = f"{number}: {'but not ' * int(boxes.inhibitory[number])}{label}"
             line += f" if {body}" if body else " always"
@@ -74,8 +84,9 @@ class BoxRules:
         return self._rules[number]
 
     def _condition(self, number: int, column: _Column) -> str:
-        medians = self._space.medians[column.features]
-        may_lack = bool(column.marks) and self._allows(number, column, medians, 1)
+        may_lack = bool(column.marks) and self._allows(
+            number, column, self._space.medians[column.features], 1
+        )
         if column.categories is not None:
             return self._choice(number, column, column.categories, may_lack)
         if not self._within(number, column.marks, 0):
@@ -94,8 +105,8 @@ class BoxRules:
         return f"{column.name} is {allowed[0] if len(allowed) == 1 else _listed(allowed)}"
 
     def _interval(self, number: int, name: str, feature: int) -> str:
-        low, high = self._boxes.lower[number, feature], self._boxes.upper[number, feature]
-        if self._space.scales[feature] == np.inf or (low, high) == (-np.inf, np.inf):
+        low, high = self._boxes.lower.item(number, feature), self._boxes.upper.item(number, feature)
+        if self._scales[feature] == np.inf or (low, high) == (-np.inf, np.inf):
             return ""
         least, most = self._number(low, feature), self._number(high, feature)
         below, above = "<>" if self._boxes.inhibitory[number] else "≤≥"
@@ -114,9 +125,9 @@ class BoxRules:
         precedes = np.less if self._boxes.inhibitory[number] else np.less_equal  # holes are open
         return bool((precedes(low, values) & precedes(values, high)).all())
 
-    def _fact(self, point: Array, column: _Column) -> str:
-        values = point[column.features]
-        if np.isnan(values).any() or point[column.marks].any():
+    def _fact(self, point: list[float], column: _Column) -> str:
+        values = [point[at] for at in column.features]
+        if math.isnan(values[0]) or any(point[at] for at in column.marks):
             return f"{column.name} is missing"
         if column.categories is None:
             return f"{column.name} = {self._number(values[0], column.features[0])}"
@@ -125,8 +136,8 @@ class BoxRules:
 
     def _number(self, value: float, feature: int) -> str:
         """Six figures, or more if the feature varies only far down among them."""
-        size = abs(float(value)) / float(self._space.scales[feature])
-        digits = 5 + int(np.log10(min(size, 1e12) if size > 10 else 10))
+        size = abs(value) / self._scales[feature]
+        digits = 5 + int(math.log10(min(size, 1e12) if size > 10 else 10))
         return f"{value + 0.0:.{digits}g}"
 
 

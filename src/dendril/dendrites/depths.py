@@ -12,30 +12,33 @@ from dendril.kernels.threads import parallel_map, spans
 _BLOCK_NUMBERS = 1 << 17
 
 
-@np.errstate(invalid="ignore", over="ignore")
-def reduce_depths(
-    points: Array, boxes: Array, weights: Array, reduce: Callable[[Array], Array]
-) -> Array:
-    """`reduce` takes (points, boxes) depths a block at a time. `boxes` is (boxes, 2, features)."""
-    if not (len(points) and len(boxes)):
-        return reduce(np.empty((len(points), len(boxes))))
-    gains = np.array([weights, -weights])
-    faces = np.where(weights > 0, -boxes * gains, np.inf).reshape(len(boxes), -1).T
+class Depths:
+    """`boxes` is (boxes, 2, features)."""
 
-    def reduced(rows: slice) -> Array:
-        signals = (points[rows, None] * gains).reshape(1, -1, len(faces))
-        return reduce(product(MIN_PLUS, signals, faces[None], faces.dtype).values[0])
+    @np.errstate(invalid="ignore", over="ignore")
+    def __init__(self, boxes: Array, weights: Array) -> None:
+        self._gains = np.array([weights, -weights])
+        faces = np.where(weights > 0, -boxes * self._gains, np.inf)
+        self._faces = faces.reshape(len(boxes), self._gains.size).T
 
-    step = max(64, _BLOCK_NUMBERS // (len(boxes) + len(faces)))
-    return np.concatenate(parallel_map(reduced, spans(len(points), step)))
+    @np.errstate(invalid="ignore", over="ignore")
+    def reduced(self, points: Array, reduce: Callable[[Array], Array]) -> Array:
+        """`reduce` takes (points, boxes) depths, a block at a time."""
+        faces = self._faces
+        if not (len(points) and faces.size):
+            return reduce(np.empty((len(points), faces.shape[1])))
 
+        def block(rows: slice) -> Array:
+            signals = (points[rows, None] * self._gains).reshape(1, -1, len(faces))
+            return reduce(product(MIN_PLUS, signals, faces[None], faces.dtype).values[0])
 
-def deepest_in_each(points: Array, boxes: Array, weights: Array) -> Array:
-    """For each box, the depth of its deepest point."""
-    blocks = reduce_depths(points, boxes, weights, lambda d: d.max(axis=0, initial=-np.inf)[None])
-    return blocks.max(axis=0)
+        step = max(64, _BLOCK_NUMBERS // sum(faces.shape))
+        return np.concatenate(parallel_map(block, spans(len(points), step)))
 
+    def in_each_box(self, points: Array) -> Array:
+        """The depth of its deepest point."""
+        return self.reduced(points, lambda d: d.max(axis=0, initial=-np.inf)[None]).max(axis=0)
 
-def deepest_of_each(points: Array, boxes: Array, weights: Array) -> Array:
-    """For each point, its greatest depth in any box."""
-    return reduce_depths(points, boxes, weights, lambda d: d.max(axis=1, initial=-np.inf))
+    def of_each(self, points: Array) -> Array:
+        """Its greatest depth in any box."""
+        return self.reduced(points, lambda d: d.max(axis=1, initial=-np.inf))

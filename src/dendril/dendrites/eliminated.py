@@ -8,7 +8,7 @@ import numpy as np
 from dendril._state import State
 from dendril._typing import Array
 from dendril.dendrites.box_space import BoxSpace
-from dendril.dendrites.depths import deepest_in_each, deepest_of_each, reduce_depths
+from dendril.dendrites.depths import Depths
 from dendril.dendrites.neuron import Neuron
 from dendril.dendrites.parts import Dendrite
 from dendril.dendrites.regions import box
@@ -28,6 +28,9 @@ class EliminatedBoxes:
         self.space, self.lower, self.upper = space, lower, upper
         self.labels, self.weights = labels, weights
         self.inhibitory = np.diff(labels, prepend=-1) == 0
+        self._firsts = np.flatnonzero(~self.inhibitory)
+        self._responses = np.where(self.inhibitory, -1.0, 1.0)
+        self._depths = Depths(np.stack([lower, upper], axis=1), weights)
 
     @classmethod
     def fitted(
@@ -55,26 +58,29 @@ class EliminatedBoxes:
             own, rivals = points[labels == label], points[labels != label]
             hull = np.array([[own.min(axis=0) - padding, own.max(axis=0) + padding]])
             holes = earlier[self.inhibitory & (self.labels == label)]
-            holes = holes[deepest_in_each(own, holes, weights) <= 0]
-            rivals = rivals[deepest_of_each(rivals, hull, weights) >= 0]
-            rivals = rivals[deepest_of_each(rivals, holes, weights) <= 0]
+            holes = holes[Depths(holes, weights).in_each_box(own) <= 0]
+            rivals = rivals[Depths(hull, weights).of_each(rivals) >= 0]
+            rivals = rivals[Depths(holes, weights).of_each(rivals) <= 0]
             return np.concatenate([hull, holes, carve_holes(own, rivals, weights)])
 
         parts = parallel_map(corners, present := np.unique(labels))
         lower, upper = np.concatenate(parts).swapaxes(0, 1).copy()
         return type(self)(self.space, lower, upper, present.repeat(list(map(len, parts))), weights)
 
+    def classes(self, points: Array) -> Array:
+        return self.labels[self._judged(points, lambda _, each: self._firsts[each.argmax(axis=1)])]
+
     def winners(self, points: Array) -> Array:
         """The dendrite that sets the winning class's potential."""
 
         def winners(values: Array, potentials: Array) -> Array:
-            best = self.labels[~self.inhibitory][potentials.argmax(axis=1), None]
+            best = self.labels[self._firsts][potentials.argmax(axis=1), None]
             is_least = values == potentials.max(axis=1, keepdims=True)
             return (is_least & (self.labels == best)).argmax(axis=1)
 
         return self._judged(points, winners)
 
-    def is_outside(self, points: Array, winners: Array) -> Array:
+    def is_outside(self, points: Array) -> Array:
         is_new = (points != self.space.origin)[:, self.weights == 0].any(axis=1)
         return is_new | self._judged(points, lambda _, potentials: potentials.max(axis=1) < 0)
 
@@ -82,8 +88,8 @@ class EliminatedBoxes:
         """In the Chebyshev norm: half the lead, since the two best potentials can close on it."""
 
         def leads(_: Array, potentials: Array) -> Array:
-            ranked = np.sort(np.pad(potentials, ((0, 0), (1, 0)), constant_values=-np.inf))
-            return ranked[:, -1] - ranked[:, -2]
+            ranked = np.sort(potentials)
+            return ranked[:, -1] - (ranked[:, -2] if len(self._firsts) > 1 else -np.inf)
 
         is_counted = self.weights > 0
         steepest = (self.weights[is_counted] * self.space.scales[is_counted]).max(initial=1)
@@ -106,19 +112,18 @@ class EliminatedBoxes:
 
     def _fits(self, points: Array, labels: Array) -> bool:
         """Whether each point lies inside its own class's region, and outside all others."""
-        is_own = labels[:, None] == self.labels[~self.inhibitory]
+        is_own = labels[:, None] == self.labels[self._firsts]
         signs = self._judged(points, lambda _, potentials: np.sign(potentials))
         return bool(is_own.any(axis=1).all() and (signs == np.where(is_own, 1, -1)).all())
 
     def _judged(self, points: Array, judge: Callable[[Array, Array], Array]) -> Array:
         """`judge` takes the values of the dendrites, and the potentials of the classes."""
-        responses, firsts = np.where(self.inhibitory, -1, 1), np.flatnonzero(~self.inhibitory)
 
         def judged(depths: Array) -> Array:
-            values = np.multiply(depths, responses, out=depths)
-            return judge(values, np.minimum.reduceat(values, firsts, axis=1))
+            values = np.multiply(depths, self._responses, out=depths)
+            return judge(values, np.minimum.reduceat(values, self._firsts, axis=1))
 
-        return reduce_depths(points, np.stack([self.lower, self.upper], 1), self.weights, judged)
+        return self._depths.reduced(points, judged)
 
 
 def _separating(weights: Array, values: Array) -> Array:

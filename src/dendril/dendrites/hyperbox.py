@@ -113,12 +113,12 @@ class HyperboxClassifier(LatticeClassifier):
     def predict(self, X: ArrayLike) -> Array:
         """Always a known class. `is_outside` tells which rows no box holds."""
         points = self._points(X)
-        return self.classes_[self._boxes.labels[self._boxes.winners(points)]]
+        return self.classes_[self._boxes.classes(points)]
 
     def is_outside(self, X: ArrayLike) -> Array:
         """For each row, whether it lies in no class's region, so that its class is a guess."""
         points = self._points(X)
-        return self._boxes.is_outside(points, self._boxes.winners(points))
+        return self._boxes.is_outside(points)
 
     def certified_radius(self, X: ArrayLike) -> Array:
         """A row keeps its class under every change δ whose norm is below its radius.
@@ -135,7 +135,7 @@ class HyperboxClassifier(LatticeClassifier):
         points, wording = self._points(X), self._wording()
         winners = self._boxes.winners(points)
         labels = self.classes_[self._boxes.labels[winners]].tolist()
-        reasons = map(wording.reason, points, winners, self._boxes.is_outside(points, winners))
+        reasons = wording.reasons(points, winners)
         radii = self._radii(points).tolist()
         return list(map(Explanation, labels, winners.tolist(), reasons, radii))
 

@@ -1,93 +1,23 @@
 """Training by merging: a class is a union of boxes, and no two classes' boxes meet."""
 
 from functools import cached_property
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from dendril._state import State
 from dendril._typing import Array
+from dendril.dendrites.box_growth import Growth
 from dendril.dendrites.box_space import BoxSpace
 from dendril.dendrites.cells import cells
 from dendril.dendrites.neuron import Neuron
 from dendril.dendrites.parts import Dendrite
 from dendril.dendrites.regions import city_block_synapse
-from dendril.dendrites.votes import distinct
-from dendril.kernels.boxes import BoxBlocks, Boxes, holding, merge_boxes, search_boxes
-from dendril.kernels.threads import parallel_map
+from dendril.kernels.boxes import BoxBlocks, Boxes, holding, search_boxes
 
-_CELL = 512  # merging is quadratic, so it is done in cells of this many rows
-_MOST_JOINED = 128  # neighbouring cells merge their boxes if they have no more than this
-_THREAD_ROWS = 2048  # fewer do not repay waking a thread
 _BLOCK = 64
 _REBUILD_WORK = 256  # rebuilding costs as much for each row as testing it against this many boxes
 _STEEPNESS = 4  # a box as wide as the data has 1 + this times the gain of a point
-
-
-class _Merger(NamedTuple):
-    space: BoxSpace
-    margin: float
-    max_size: float
-
-    def merged(self, parts: list[Boxes], seeds: int) -> Boxes:
-        space = self.space
-        settings = space.origin, space.scales, self.margin, self.max_size, space.dimensions
-        return merge_boxes(_joined(parts), seeds, *settings)
-
-    def grown(self, points: Array, labels: Array) -> Boxes:
-        tree = cells(points, self.space.scales, _CELL)
-        leaves = [rows for rows in tree if rows is not None]
-        around = _Surroundings(points, labels, leaves) if self.margin and len(tree) > 1 else None
-
-        def merged(boxes: Boxes) -> Boxes:
-            if around is None:
-                return self.merged([boxes], len(boxes.labels))
-            near = around.near(boxes, self.margin * self.space.scales)
-            return self.merged([boxes, near], len(boxes.labels))
-
-        def grow(rows: Array) -> Boxes:
-            return merged(_specks(points.take(rows, axis=0), labels.take(rows)))
-
-        grown = iter((parallel_map if len(points) > _THREAD_ROWS else map)(grow, leaves))
-        subtrees: list[list[Boxes]] = []
-        for rows in tree:
-            if rows is not None:
-                subtrees.append([next(grown)])
-                continue
-            parts = subtrees.pop(-2) + subtrees.pop()
-            if len(parts) == 2 and sum(len(part.labels) for part in parts) <= _MOST_JOINED:
-                parts = [merged(_joined(parts))]
-            subtrees.append(parts)
-        return _joined(subtrees[0])
-
-
-class _Surroundings:
-    """A margin reaches beyond a cell, to rows that its boxes must keep away from."""
-
-    def __init__(self, points: Array, labels: Array, leaves: list[Array]) -> None:
-        self._points, self._labels, self._leaves = points, labels, leaves
-        self._lower = np.array([points[rows].min(axis=0) for rows in leaves])
-        self._upper = np.array([points[rows].max(axis=0) for rows in leaves])
-
-    def near(self, boxes: Boxes, reach: Array) -> Boxes:
-        """The other cells' rows within reach of these boxes' hull, as obstacles."""
-        low, high = boxes.lower.min(axis=0), boxes.upper.max(axis=0)
-        gaps = np.maximum(self._lower - high, low - self._upper)
-        is_near = (gaps <= reach).all(axis=1) & (gaps > 0).any(axis=1)
-        rows = np.concatenate([self._labels[:0], *compress(self._leaves, is_near)])
-        rows = rows[holding(self._points[rows], (low - reach)[None], (high + reach)[None])[0] == 0]
-        return Boxes(self._points[rows], self._points[rows], self._labels[rows], 0 * rows)
-
-
-def _specks(points: Array, labels: Array) -> Boxes:
-    """A box of no size for each distinct point."""
-    corners, winners, counts = distinct(points, labels)
-    return Boxes(corners, corners, winners, counts)
-
-
-def _joined(parts: list[Boxes]) -> Boxes:
-    return parts[0] if len(parts) == 1 else Boxes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _chosen(boxes: Boxes, places: Array) -> Boxes:
@@ -108,7 +38,7 @@ class MergedBoxes:
     def fitted(
         cls, space: BoxSpace, points: Array, labels: Array, margin: float, max_size: float
     ) -> "MergedBoxes":
-        return cls._ordered(space, _Merger(space, margin, max_size).grown(points, labels))
+        return cls._ordered(space, Growth(space, margin, max_size).grown(points, labels))
 
     def updated(
         self, points: Array, labels: Array, known: int, margin: float, max_size: float
@@ -133,18 +63,18 @@ class MergedBoxes:
         if len(loose) ** 2 > most_work:
             return self.fitted(self.space, points, labels, margin, max_size)
         if len(loose):
-            specks, merger = (
-                _specks(points[loose], labels[loose]),
-                _Merger(self.space, margin, max_size),
-            )
-            boxes = merger.merged([specks, boxes], len(specks.labels))
+            boxes = Growth(self.space, margin, max_size).added(points[loose], labels[loose], boxes)
         return self._ordered(self.space, boxes)
+
+    def classes(self, points: Array) -> Array:
+        return self.labels[self.winners(points)]
 
     def winners(self, points: Array) -> Array:
         return search_boxes(self._blocks, points)[0]
 
-    def is_outside(self, points: Array, winners: Array) -> Array:
-        return np.any((points < self.lower[winners]) | (points > self.upper[winners]), axis=1)
+    def is_outside(self, points: Array) -> Array:
+        winners = self.winners(points)
+        return ((points < self.lower[winners]) | (points > self.upper[winners])).any(axis=1)
 
     def radii(self, points: Array) -> Array:
         """In the city-block norm. A box's distance changes no faster than its gain."""
