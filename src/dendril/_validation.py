@@ -1,7 +1,7 @@
 """Checks of dtype, shape and NaN, written once."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -83,5 +83,5 @@ def refuse_nonfinite(array: Array, name: str) -> None:
 
 
 def one_of(value: str, choices: Collection[str], name: str) -> None:
-    if value not in choices:
+    if not isinstance(value, Hashable) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -73,6 +73,14 @@ def test_tables_without_a_header_go_by_position(command):
         assert row["prediction"] == "=worse"
 
 
+def test_a_file_that_comes_during_the_training_is_not_replaced(command, monkeypatch):
+    monkeypatch.setattr(
+        "dendril.cli.train.cross_validated", lambda *_: Path("m.npz").write_text("mine")
+    )
+    assert "add --overwrite" in command(*TRAIN, "--model", "hyperbox").err
+    assert Path("m.npz").read_text() == "mine"
+
+
 def test_a_model_saved_from_python_predicts(command):
     dendril.save(dendril.DendriticClassifier().fit(FRAME[["dose"]], FRAME.dose > 0), "m.npz")
     rows = strict_json(command("predict", "m.npz", "t.csv", "--json").out)

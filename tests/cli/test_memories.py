@@ -93,6 +93,12 @@ def test_names_pair_however_their_accents_are_stored(command):
     assert recalled(command, "probes")[0][2] == "x"
 
 
+def test_many_patterns_are_stored_without_comparing_every_pair(command, monkeypatch):
+    monkeypatch.setattr("dendril.cli.store._MOST_CERTIFIED", 2)
+    monkeypatch.delattr(dendril.DendriticMemory, "radii_")
+    assert "--json gives it" in command("store", "table.csv", "-o", "m.npz").out
+
+
 def test_a_memory_saved_from_python_is_recalled(command):
     dendril.save(dendril.DendriticMemory().fit(IMAGES[:3], [5, 6, 7]), "m.npz")
     assert recalled(command, "probes")[0][1:] == ("pattern 2", 7)

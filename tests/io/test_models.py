@@ -122,6 +122,15 @@ def test_rules_survive_a_centre_that_is_not_finite(tmp_path):
     assert "best nan" in dendril.load(path).rules()
 
 
+def test_a_setting_of_the_wrong_kind_is_named(tmp_path):
+    array = {"objects": [1, 2], "shape": [2]}
+    path = rewritten(
+        tmp_path, "unmixer", lambda header, _: header["settings"].update(constraint=array)
+    )
+    with pytest.raises(InputError, match="constraint must be one of"):
+        dendril.load(path).transform([[3, 1, 1]])
+
+
 def test_what_could_not_be_opened_is_not_saved(tmp_path):
     deep = functools.reduce(lambda inner, _: [inner], range(100), 0)
     with pytest.raises(InputError, match="nest over 100 deep"):

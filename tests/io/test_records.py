@@ -51,6 +51,11 @@ def test_a_moment_before_the_calendar_is_a_word(saved):
     assert records.training_data(path, "kind", ()).X[0, 1] == "0001-01-01T00:00+01:00"
 
 
+def test_labels_lose_decimal_zeros_but_not_their_thousands(saved):
+    path = saved(FRAME.assign(kind=["1", "1.0", "1,000"] * 10))
+    assert records.training_data(path, "kind", ()).labels[:3].tolist() == ["1", "1", "1,000"]
+
+
 def test_a_slip_among_decimal_commas_is_named(saved):
     path = saved(FRAME, sep=";", decimal=",")
     path.write_text(path.read_text().replace("0,375", "0,375x"))

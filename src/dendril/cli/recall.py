@@ -18,8 +18,6 @@ from dendril.io.images import Form
 from dendril.io.models import read_model
 from dendril.io.tables import write_table
 from dendril.memories.dendritic import DendriticMemory
-from dendril.plots.files import check_picture_name, save_picture
-from dendril.plots.memories import MOST_SHOWN, side_by_side
 
 _FIELDS = "probe", "match", "margin", "output"
 
@@ -51,6 +49,8 @@ def recall(
         Resize the probes to the stored images' size.
     """
     if picture:
+        from dendril.plots.files import check_picture_name  # the plots are slow to import
+
         check_picture_name(picture)
         if out and out.resolve() == picture.resolve():
             raise InputError("--out and --picture name the same file; give each its own")
@@ -77,13 +77,7 @@ def recall(
     ]
     fields = _FIELDS if _output(model, notes, 0) is not None else _FIELDS[:-1]
     if picture:
-        shown = model.outputs_ if model.outputs_.ndim > 2 else model.patterns_
-        recalled = [shown[index] if index >= 0 else None for index in indices[:MOST_SHOWN]]
-        titles = [(each["probe"], each["match"] or "unknown") for each in results[:MOST_SHOWN]]
-        shapes = given.values[:MOST_SHOWN].reshape(-1, *model.patterns_.shape[1:])
-        save_picture(side_by_side(shapes, recalled, titles), picture)
-        if len(results) > MOST_SHOWN:
-            remark(f"The picture shows the first {MOST_SHOWN} probes")
+        _draw(picture, model, given.values, results)
     if out:
         with replacing(out) as partial:
             write_table(partial, fields, [_cells(each, 6)[: len(fields)] for each in results])
@@ -124,6 +118,20 @@ def _read_probes(
     if stored.dtype.kind == "i" and model.patterns_.min() >= 0 and model.patterns_.max() < 256:
         stored = stored.astype(np.uint8)
     return patterns.image_patterns(paths, stored.shape[:2] if resize else None, Form.of(stored))
+
+
+def _draw(path: Path, model: DendriticMemory, probes: Array, results: list[dict[str, Any]]) -> None:
+    from dendril.plots.files import save_picture
+    from dendril.plots.memories import MOST_SHOWN, side_by_side
+
+    stored = model.outputs_ if model.outputs_.ndim > 2 else model.patterns_
+    shown = results[:MOST_SHOWN]
+    recalled = [stored[each["index"]] if each["index"] >= 0 else None for each in shown]
+    titles = [(each["probe"], each["match"] or "unknown") for each in shown]
+    shapes = probes[:MOST_SHOWN].reshape(-1, *model.patterns_.shape[1:])
+    save_picture(side_by_side(shapes, recalled, titles), path)
+    if len(results) > MOST_SHOWN:
+        remark(f"The picture shows the first {MOST_SHOWN} probes")
 
 
 def _output(model: DendriticMemory, notes: dict[str, Any], index: int) -> Any:

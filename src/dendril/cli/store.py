@@ -18,6 +18,8 @@ from dendril.io.models import write_model
 from dendril.memories.dendritic import DendriticMemory
 from dendril.memories.index import ConflictError
 
+_MOST_CERTIFIED = 20_000  # patterns; the radii compare every pair, which storing need not
+
 
 def store(
     inputs: list[Path],
@@ -86,7 +88,7 @@ def store(
         notes["is_used"] = keys.is_used
     if paired and paired.values.ndim > 2:
         notes["output_names"] = paired.names
-    radii = memory.radii_
+    refuse_replacing(out, overwrite)  # it may have come during the fit
     write_model(memory, out, notes)
 
     form = Form.of(keys.values[0])
@@ -95,15 +97,22 @@ def store(
     )
     remarks = keys.remarks + (paired.remarks if paired else [])
     if as_json:
-        stored = [{"name": n, "radius": r} for n, r in zip(keys.names, radii.tolist(), strict=True)]
+        radii = zip(keys.names, memory.radii_.tolist(), strict=True)
+        stored = [{"name": name, "radius": radius} for name, radius in radii]
         print(json.dumps({"kind": kind, "patterns": stored, "remarks": remarks}, indent=2))
         return
-    lines = [
-        f"Stored {len(radii):,} {kind} in {out}",
-        f"Certified noise, as a sum of absolute changes: {np.median(radii):,.6g} at the median, "
-        f"and {radii.min():,.6g} for {keys.names[radii.argmin()]}",
-    ]
+    lines = [f"Stored {len(keys.names):,} {kind} in {out}", _certificate(memory, keys.names)]
     print(*map(plain, lines + remarks), sep="\n")
+
+
+def _certificate(memory: DendriticMemory, names: list[str]) -> str:
+    if len(names) > _MOST_CERTIFIED:
+        return "Certified noise takes long to find for so many; --json gives it"
+    radii = memory.radii_
+    return (
+        f"Certified noise, as a sum of absolute changes: {np.median(radii):,.6g} at the median, "
+        f"and {radii.min():,.6g} for {names[radii.argmin()]}"
+    )
 
 
 def _shape(size: str | None) -> tuple[int, int] | None:

@@ -58,6 +58,7 @@ def train(
     classifier.fit(data.X, data.labels)
     classifier.feature_names_in_ = np.array(data.names, object)
     result = cross_validated(classifier, data.X, data.labels, seed)
+    refuse_replacing(out, overwrite)  # it may have come during the training
     write_model(classifier, out, {"has_header": data.has_header})
 
     classes, rules = classifier.classes_.tolist(), classifier.rules()

@@ -51,7 +51,7 @@ def read_images(
         min((form.shape for form in forms), key=len),
         "8-bit" if any(form.depth == "8-bit" for form in forms) else forms[0].depth,
     )
-    values = np.empty((len(files), *like.shape), _DTYPES[like.depth])
+    values: Array = np.empty((len(files), *like.shape), _DTYPES[like.depth])
     for place, (form, (image, changes)) in enumerate(zip(forms, images, strict=True)):
         values[place] = image if form == like else _converted(image, like)
         if form != like:

@@ -132,9 +132,15 @@ def _labels(table: Table, place: int) -> Array:
     if is_text.any():
         is_minus = (cells == "-") & (cells == "+").any()
         return np.where(is_text | is_minus | ~np.isnan(values), cells, "")
-    return np.where(
-        np.isnan(values), "", np.array([_WHOLE.sub("", cell) for cell in cells], object)
-    )
+    distinct = dict(zip(cells.tolist(), values.tolist(), strict=True))
+    spelled = {cell: _without_zeros(cell, value) for cell, value in distinct.items()}
+    return np.array([spelled[cell] for cell in cells], object)
+
+
+def _without_zeros(cell: str, value: float) -> str:
+    """Those of 1,000 are no decimals where it is a thousand."""
+    whole = _WHOLE.sub("", cell)
+    return "" if np.isnan(value) else whole if as_number(whole) == value else cell
 
 
 def _with_iso_dates(table: Table, places: list[int]) -> Table:

@@ -67,7 +67,10 @@ class Table:
         if is_total.any() and len(self.cells) > 2:
             with np.errstate(all="ignore"):
                 is_sum = np.isclose(np.nansum(self.values[:-1], axis=0), last.values, rtol=1e-3)
-            last.refuse(is_total & is_sum.any(keepdims=True), "adds up the rows; remove the line")
+            last.refuse(
+                is_total & (is_sum & (last.values != 0)).any(keepdims=True),
+                "adds up the rows; remove the line",
+            )
 
 
 def read_table(path: str | Path, has_header: bool | None = None) -> Table:
