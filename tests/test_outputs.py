@@ -183,3 +183,11 @@ def test_a_folder_may_have_any_name(tmp_path, name):
         dendril.unmix_to_folder(CUBE, tmp_path / name, count, overwrite=True)
     assert sorted(held(tmp_path)) == sorted(f"{name}/{file}" for file in FILES)
     assert maps_in(tmp_path / name)[0].shape[2] == 3
+
+
+def test_overviews_of_replaced_maps_go_with_them(tmp_path):
+    dendril.unmix_to_folder(CUBE, tmp_path, 2)
+    for name in "abundances.tif.ovr", "residual.tif.ovr", "other.tif.ovr":
+        (tmp_path / name).touch()
+    dendril.unmix_to_folder(CUBE, tmp_path, 3, overwrite=True)
+    assert [path.name for path in tmp_path.glob("*.ovr")] == ["other.tif.ovr"]

@@ -10,6 +10,7 @@ from dendril.io.folder import staged
 from dendril.io.gdal import refuse_non_utf8
 from dendril.io.libraries import write_endmembers
 from dendril.io.maps import map_writer
+from dendril.io.writing import blaming
 from dendril.plots.report import report_html
 from dendril.scenes.fitting import Job, Options
 from dendril.scenes.mapping import Overview, mapped
@@ -47,4 +48,14 @@ def unmix_to_folder(
         write_endmembers(endmembers, findings.bands, names, findings.endmembers)
         report.write_text(report_html(findings), "utf-8")
         summary.write_text(json.dumps(findings.summary, indent=2) + "\n")
+    if overwrite:
+        _remove_overviews(Path(out), job.files)
     return findings
+
+
+def _remove_overviews(folder: Path, inputs: list[Path]) -> None:
+    """A GIS would go on showing the earlier maps from these, whenever it is zoomed out."""
+    for path in (folder / f"{name}.ovr" for name in FILES[:2]):
+        if path.is_file() and not any(map(path.samefile, filter(Path.exists, inputs))):
+            with blaming(f"the results to {folder}"):
+                path.unlink()

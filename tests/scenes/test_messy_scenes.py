@@ -114,6 +114,14 @@ def test_bands_are_dropped_before_pixels_are_masked(cube):
     assert_finds_the_materials(result)
 
 
+def test_a_very_loud_band_goes_though_it_holds_some_signal(cube):
+    """As at the edge of a water band, where the atmospheric correction divides by nearly zero."""
+    cube[..., 40] = 8 * cube[..., 40] + np.random.default_rng(0).normal(0, 0.3, (ROWS, COLUMNS))
+    result = unmix(cube)
+    assert result.summary["bands"]["dropped"] == {"only noise": "41"}
+    assert_finds_the_materials(result)
+
+
 def test_declared_fill_and_bad_bands(cube):
     cube[..., 0], cube[..., 1], cube[8, 9, 40] = 7, 1e6 * cube[..., 1], 7
     bands = Bands.of(100, "", is_good=np.arange(100) != 1)

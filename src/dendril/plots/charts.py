@@ -66,7 +66,7 @@ class Chart(NamedTuple):
         width = 480
         xs = np.concatenate([line.x for line in lines]).astype(float)
         ys = np.concatenate([*(line.y for line in lines), [] if is_log else [0]])
-        x = Axis.over(xs, x_label, 58, width - 14, is_log=False)
+        x = Axis.over(xs, x_label, 58, width - 20, is_log=False)
         return cls(width, height, x, Axis.over(ys, y_label, height - 40, 8, is_log), lines)
 
     def path(self, line: Line) -> str:

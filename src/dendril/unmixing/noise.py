@@ -10,7 +10,8 @@ _FEWEST_BANDS = 30  # with fewer, a real band may have no neighbour that predict
 _PIXELS_PER_BAND = 8
 _MOST_BANDS = 1024  # beyond that, a sample is too small to judge
 _LOUD = 10.0  # times the median band's noise
-_USELESS = 0.7  # the part of a band's spread that is noise
+_USELESS = 0.7  # the part of such a band's spread that is noise; a louder band needs less
+_LEAST_USELESS = 0.25
 
 
 @serial_blas()
@@ -28,9 +29,10 @@ def noise_bands(sample: Array) -> Array:
     inverse = np.linalg.inv(some @ some.T + 1e3 * ROUNDING * some.size * np.eye(bands))
     noise = _quantile(np.abs(inverse @ some), 0.75) / inverse.diagonal()
     noise *= some.shape[1] / (some.shape[1] - bands)  # each pixel helped to predict itself
-    typical = np.median(noise * spreads)
+    loudness = noise * spreads / max(np.median(noise * spreads), np.finfo(float).tiny ** 0.5)
+    is_useless = (noise > _LEAST_USELESS) & (noise * loudness > _USELESS * _LOUD)
     is_noisy_scene = np.median(noise) > 1e-4  # in a simulation, a lone peak would look like noise
-    return (noise > _USELESS) & (noise * spreads > _LOUD * typical) & is_noisy_scene
+    return is_useless & (loudness > _LOUD) & is_noisy_scene
 
 
 def _quantile(rows: Array, fraction: float) -> Array:
