@@ -35,7 +35,7 @@ def write_scene(path, values=VALUES, extra=""):
 def held(folder):
     """Every file's bytes, and every empty folder, hidden or not."""
     return {
-        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
         if path.is_file() or not any(path.iterdir())
     }
