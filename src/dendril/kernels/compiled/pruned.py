@@ -57,6 +57,22 @@ class _Strip:
         row = self.at(panel, k, STRIP_VECTORS * target().vector_bytes)
         return [self.emit.load(row, column) for column in self.columns]
 
+    def noted(self, notes: Value, column: int) -> list[Value]:
+        """The addresses of a vector of columns' levels, best entries, and those entries' k."""
+        places = (row * self.columns.stop + column for row in range(3))
+        return [self.at(notes, I64(place), self.emit.dtype.itemsize) for place in places]
+
+    def entries(self, a: Value, ks: Value) -> Value:
+        """A[k] for a vector of k. Single loads are quicker than the CPU's own gather."""
+        emit, builder, size = self.emit, self.builder, self.emit.dtype.itemsize
+        vector, number = emit.type(ir.Undefined), emit.integers().scalar.as_pointer()
+        for lane in range(emit.lanes):
+            k = builder.load(builder.inttoptr(self.at(ks, I64(lane), size), number))
+            place = self.at(a, builder.zext(k, I64), size)
+            entry = builder.load(builder.inttoptr(place, emit.scalar.as_pointer()), align=1)
+            vector = builder.insert_element(vector, entry, I32(lane))
+        return vector
+
     def widened(self, bound: Value, pick: Callable[[Value, Value], Value]) -> Value:
         """Moved by a few roundings, in the direction that `pick` prefers."""
         slack = 8 * float(np.finfo(self.emit.dtype).eps)
@@ -79,26 +95,11 @@ class _Strip:
 
     def floor(self, a: Value, panel: Value, seeds: Value, notes: Value) -> Value:
         """From the seeds, which suit the row of A, and from each column's own best k."""
-        emit, builder, size, floors = self.emit, self.builder, self.emit.dtype.itemsize, []
-        for column, race in zip(
-            self.columns, self.search(a, panel, seeds, I64(_SEEDS)), strict=True
-        ):
-            level, best, ks = (
-                builder.add(notes, I64((row * self.columns.stop + column) * size))
-                for row in range(3)
-            )
-            x = emit.type(ir.Undefined)
-            for lane in range(emit.lanes):
-                k = builder.load(
-                    builder.inttoptr(
-                        builder.add(ks, I64(lane * size)), race.numbers.scalar.as_pointer()
-                    )
-                )
-                entry = builder.inttoptr(
-                    self.at(a, builder.zext(k, I64), size), emit.scalar.as_pointer()
-                )
-                x = builder.insert_element(x, builder.load(entry, align=1), I32(lane))
-            reached = self.best_of(emit.add(x, emit.load(best)), builder.load(race.best))
+        emit, races, floors = self.emit, self.search(a, panel, seeds, I64(_SEEDS)), []
+        for column, race in zip(self.columns, races, strict=True):
+            level, best, ks = self.noted(notes, column)
+            own_term = emit.add(self.entries(a, ks), emit.load(best))
+            reached = self.best_of(own_term, self.builder.load(race.best))
             floors.append(emit.subtract(reached, emit.load(level)))
         floor = self.widened(functools.reduce(self.worst_of, floors), self.worst_of)
         return emit.fold(self.worst_of, floor)
@@ -177,8 +178,9 @@ def _survey(_: Any, reduce: Any, A: Any, run: Any) -> Any:
         levels = [emit.masked(emit.compare("<", emit.absolute(x), farthest), x) for x in levels]
         for column, level, race in zip(strip.columns, levels, races, strict=True):
             winner = builder.bitcast(builder.load(race.winner), emit.type)
-            for row, note in enumerate([level, builder.load(race.best), winner]):
-                emit.store(note, notes, row * strip.columns.stop + column)
+            found = level, builder.load(race.best), winner
+            for note, place in zip(found, strip.noted(notes, column), strict=True):
+                emit.store(note, place)
 
         # A floor is rounded in proportion to its own size, which includes the level's.
         reach = emit.fold(emit.max, functools.reduce(emit.max, map(emit.absolute, levels)))

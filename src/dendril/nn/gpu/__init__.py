@@ -1,7 +1,7 @@
 """Triton kernels for NVIDIA GPUs. Only the modules in this folder import Triton.
 
-They take float32 or float64 tensors that are not empty, on the current device, and fill results
-that the caller has allocated. None uses atomic additions, so each gives the same bits every time.
+They take float32 or float64 tensors that are not empty, on the current device. None uses atomic
+additions, so each gives the same bits every time.
 """
 
 import functools

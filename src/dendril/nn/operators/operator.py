@@ -74,8 +74,10 @@ class Operator:
             members["backward"] = self.backward
             return type(f"dendril_{name}", (torch.autograd.Function,), members)
 
-        # The dispatcher takes longer than a small layer does, so plain tensors go round it.
-        self._direct = function(forward=run_and_remember).apply
+        # The dispatcher takes longer than a small layer does, so plain tensors go round it,
+        # and round the Python half of `apply`, which only serves `torch.func`.
+        direct: Any = super(torch.autograd.Function, function(forward=run_and_remember))
+        self._direct = direct.apply
 
         # `torch.func.grad` refuses what `register_autograd` makes.
         _TRANSFORMABLE[name] = function(
@@ -170,4 +172,7 @@ def _are_plain(arguments: tuple[Any, ...]) -> bool:
 
 
 def _has_tangent(arguments: tuple[Any, ...]) -> bool:
-    return any(type(each) in _PLAIN and unpack_dual(each).tangent is not None for each in arguments)
+    for each in arguments:  # noqa: SIM110 (a generator would double the time)
+        if type(each) in _PLAIN and unpack_dual(each).tangent is not None:
+            return True
+    return False
