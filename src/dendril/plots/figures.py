@@ -41,11 +41,8 @@ def residual(result: Unmixing, ax: "Axes | None" = None) -> "Axes":
 
 def false_colour(result: Findings, ax: "Axes | None" = None) -> "Axes":
     """The scene as the report shows it."""
-    ax, scene, colours = (
-        axes_or_new(ax),
-        result.summary["scene"],
-        style.false_colours(result.overview),
-    )
+    ax, scene = axes_or_new(ax), result.summary["scene"]
+    colours = style.false_colours(result.overview.colours)
     rows, columns = scene["rows"], scene["columns"]
     extent = -0.5, columns - 0.5, rows - 0.5, -0.5
     ax.imshow(style.opaque(colours), extent=extent, aspect=_aspect(rows, columns))

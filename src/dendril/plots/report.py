@@ -22,7 +22,7 @@ _FAINTEST = 1e-7  # of an axis's strength; float32 holds no more
 def report_html(findings: Findings) -> str:
     """The page, for what `unmix` or `unmix_to_folder` returned."""
     summary, overview = findings.summary, findings.overview
-    shares, residual = overview.preview[..., 3:-1], overview.preview[..., -1]
+    shares, residual = overview.abundances, overview.residual
     count, worst = len(findings.names), style.residual_limit(residual)
     colours = tuple(map(style.material_colour, range(count)))
     leading = style.rgb(colours)[shares.argmax(axis=2)] / 255
@@ -30,7 +30,7 @@ def report_html(findings: Findings) -> str:
     top = style.abundance_limit(shares)
 
     drawings = [
-        lambda: colour_image(style.false_colours(overview)),
+        lambda: colour_image(style.false_colours(overview.colours)),
         lambda: colour_image(leading),
         lambda: ramp_image(residual, worst),
         *(lambda n=n: ramp_image(shares[..., n], top) for n in range(count)),

@@ -4,7 +4,6 @@ import numpy as np
 
 from dendril._typing import Array
 from dendril.io.bands import Bands
-from dendril.scenes.mapping import Overview
 
 # Okabe and Ito's palette, then colours from Tol's. Colour-blind readers can tell them apart.
 _COLOURS = (
@@ -65,9 +64,9 @@ def is_isolated(y: Array) -> Array:
     return is_known[1:-1] & ~is_known[:-2] & ~is_known[2:]
 
 
-def false_colours(overview: Overview) -> Array:
+def false_colours(bands: Array) -> Array:
     """(y, x, 3) from 0 to 1. Black is zero, unless the data is signed or has an offset."""
-    colours = overview.preview[..., :3].astype(float)
+    colours = bands.astype(float)
     known = colours[np.isfinite(colours).all(axis=2)]
     low, high = np.percentile(known, [1, 99], axis=0) if len(known) else (0, 0)
     low = np.where((low > 0) & ((low < 0.75 * high) | (low == high)), 0, low)

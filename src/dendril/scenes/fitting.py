@@ -47,8 +47,8 @@ class Fit:
     model: MixtureModel  # with its bands in the scene's order
     names: list[str]
     matches: list[Match]  # one for each material, if a library was given
-    extraction: Extraction | None
-    scale: given.Scale
+    extraction: Extraction | None  # if the endmembers were found
+    scale: given.Scale | None  # if they were given
     settings: dict[str, Any]
 
 
@@ -116,27 +116,34 @@ class Job:
         sample = scene.sample()
         scene, sample = _without_bands(scene, sample, "only noise", noise_bands(sample.spectra))
 
-        extraction, scale = None, given.Scale()
-        names: tuple[str, ...] = ()
         if self.endmembers is None:
             extraction = extract(scene, sample, self.count)
-            spectra = extraction.endmembers
-        else:
-            kept, selected = scene.cleaning.bands, self.wanted.bands
-            name, names, spectra = given.at_bands(self.endmembers, self.cube, kept, selected)
-            spectra = spectra[:, scene.order]
-            is_covered: Array = np.isfinite(spectra).sum(axis=0) == len(spectra)
-            scene, sample = _without_bands(scene, sample, "not in the endmembers", ~is_covered)
-            spectra = spectra[:, is_covered]
-            model = MixtureModel.of(spectra, self.constraint, names)
-            scale = given.scale_to(sample.spectra, model, name)
+            return self._modelled(scene, sample, extraction.endmembers, extraction=extraction)
+
+        kept, selected = scene.cleaning.bands, self.wanted.bands
+        name, names, spectra = given.at_bands(self.endmembers, self.cube, kept, selected)
+        spectra = spectra[:, scene.order]
+        is_covered: Array = np.isfinite(spectra).sum(axis=0) == len(spectra)
+        scene, sample = _without_bands(scene, sample, "not in the endmembers", ~is_covered)
+        model = MixtureModel.of(spectra[:, is_covered], self.constraint, names)
+        scale = given.scale_to(sample.spectra, model, name)
+        return self._modelled(scene, sample, model.endmembers * scale.factor, names, scale=scale)
+
+    def _modelled(
+        self,
+        scene: CubeScene,
+        sample: Pixels,
+        spectra: Array,
+        given_names: tuple[str, ...] = (),
+        *,
+        extraction: Extraction | None = None,
+        scale: given.Scale | None = None,
+    ) -> Fit:
         matches = self._match(scene.in_file_order(spectra), scene.cleaning)
         unnamed = [f"Material {n + 1}" for n in range(len(spectra))]
-        unique = list(names) or material_names(matches) or unnamed
-        model = MixtureModel.of(spectra * scale.factor, self.constraint, unique)
-        return Fit(
-            scene, model.tuned(sample.spectra), unique, matches, extraction, scale, self.settings
-        )
+        names = list(given_names) or material_names(matches) or unnamed
+        model = MixtureModel.of(spectra, self.constraint, names).tuned(sample.spectra)
+        return Fit(scene, model, names, matches, extraction, scale, self.settings)
 
     def _match(self, endmembers: Array, cleaning: Cleaning) -> list[Match]:
         if not self.library:

@@ -77,8 +77,8 @@ def _listed_bands(count: int, cube: Cube, kept: Array, selected: Array) -> Array
 
 
 class Scale(NamedTuple):
-    factor: float = 1.0  # brings given spectra to the scene's units
-    brightness: float | None = None  # of the median pixel, against the spectra so multiplied
+    factor: float  # brings given spectra to the scene's units
+    brightness: float  # of the median pixel, against the spectra so multiplied
 
 
 def scale_to(sample: Array, model: MixtureModel, name: str) -> Scale:

@@ -54,6 +54,18 @@ class Overview:
         colours = _colour_bands(fit.scene.bands)
         return cls(step, colours, preview, np.zeros(count), 0.0, [(np.inf, 0, 0)] * count)
 
+    @property
+    def colours(self) -> Array:
+        return self.preview[..., :3]
+
+    @property
+    def abundances(self) -> Array:
+        return self.preview[..., 3:-1]
+
+    @property
+    def residual(self) -> Array:
+        return self.preview[..., -1]
+
     def add(self, maps: Maps) -> None:
         rows, columns = (-(-part.start // self.step) for part in maps.window)
         height, width, _ = maps.preview.shape

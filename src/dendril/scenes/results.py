@@ -97,8 +97,8 @@ def _summary(fit: Fit, overview: Overview) -> dict[str, Any]:
             "striped_rows": [scene.box.top + y for y in rows],
             "striped_columns": [scene.box.left + x for x in columns],
         },
-        "endmember_factor": fit.scale.factor,
-        "brightness": fit.scale.brightness and _rounded(fit.scale.brightness),
+        "endmember_factor": fit.scale.factor if fit.scale else 1.0,
+        "brightness": _rounded(fit.scale.brightness) if fit.scale else None,
         "even_lighting": bool(np.isinf(fit.model.sum_weight)),
         "residual_rms": _rounded(overview.residual_norm / scene.shape[0] ** 0.5),
     }
