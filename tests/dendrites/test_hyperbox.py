@@ -355,10 +355,13 @@ def test_one_more_row_copies_none_of_the_earlier_ones(method):
 @both_methods
 def test_a_tiny_unit_weighs_as_much_as_any_other(method):
     (X, y), probes = table(300), table(300, seed=1)[0]
-    expected = HyperboxClassifier(method).fit(X, y).predict(probes)
+    usual = HyperboxClassifier(method).fit(X, y)
     for units in np.array([2.0**-500, 1, 1]), 2.0**-900:
         model = HyperboxClassifier(method).fit(X * units, y)
-        assert np.array_equal(model.predict(probes * units), expected)
+        assert np.array_equal(model.predict(probes * units), usual.predict(probes))
+        assert model.certified_radius(probes * units) == pytest.approx(
+            usual.certified_radius(probes)
+        )
 
 
 def test_a_scale_is_the_range_weighted_by_the_variance_between_classes():
@@ -375,6 +378,7 @@ def test_a_scale_is_the_range_weighted_by_the_variance_between_classes():
     ("settings", "X", "cause"),
     [
         ({"method": "grow"}, [[0], [1]], "method must be one of"),
+        ({"keep_rows": "no"}, [[0], [1]], "keep_rows must be"),
         ({"margin": -1}, [[0], [1]], "margin must be"),
         ({"margin": "wide"}, [[0], [1]], "margin must be"),
         ({"max_size": np.nan}, [[0], [1]], "max_size must be"),

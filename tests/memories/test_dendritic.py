@@ -229,3 +229,10 @@ def test_routes_threads_blocks_and_dtypes_agree(dendrites, monkeypatch):
 def test_refusals(settings, X, message):
     with pytest.raises(InputError, match=message):
         DendriticMemory(**settings).fit(X)
+
+
+def test_lists_keep_their_meaning():
+    memory = DendriticMemory().fit([[0, 0], [8, 9]], [1, "a"])
+    assert memory.recall([[0, None], [None, 9]]).tolist() == [1, "a"]
+    with pytest.raises(InputError, match="one number"):
+        memory.match(3)

@@ -92,7 +92,7 @@ class EliminatedBoxes:
             return ranked[:, -1] - (ranked[:, -2] if len(self._firsts) > 1 else -np.inf)
 
         is_counted = self.weights > 0
-        steepest = (self.weights[is_counted] * self.space.scales[is_counted]).max(initial=1)
+        steepest = (self.weights[is_counted] * self.space.scales[is_counted]).max(initial=0) or 1
         return self._judged(points, leads) / (2 * steepest)
 
     def neuron(self, label: int) -> Neuron:

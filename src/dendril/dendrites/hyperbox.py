@@ -203,6 +203,8 @@ class HyperboxClassifier(LatticeClassifier):
             raise InputError(f"margin must be a finite number from 0 up, not {self.margin!r}")
         if not (isinstance(self.max_size, Real) and self.max_size >= 0):
             raise InputError(f"max_size must be a number from 0 up, not {self.max_size!r}")
+        if self.keep_rows not in (True, False):
+            raise InputError(f"keep_rows must be True or False, not {self.keep_rows!r}")
 
     def _points(self, X: ArrayLike) -> Array:
         rows = self._rows(X)

@@ -74,7 +74,7 @@ class MergedBoxes:
 
     def is_outside(self, points: Array) -> Array:
         winners = self.winners(points)
-        return ((points < self.lower[winners]) | (points > self.upper[winners])).any(axis=1)
+        return np.any((points < self.lower[winners]) | (points > self.upper[winners]), axis=1)
 
     def radii(self, points: Array) -> Array:
         """In the city-block norm. A box's distance changes no faster than its gain."""

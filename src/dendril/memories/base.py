@@ -72,7 +72,7 @@ class Memory(BaseEstimator):
             isinstance(value, str | bytes) for value in outputs.flat
         )
         if is_text and self._takes_labels:
-            return outputs.astype(object)
+            return np.array(Y, object)  # or a number among the text would become text
         if is_text:
             raise InputError(f"{type(self).__name__} recalls numbers; use DendriticMemory for text")
         outputs = _numbers(Y, "Y", ensure_2d=False)
@@ -105,6 +105,8 @@ class Memory(BaseEstimator):
             return self._probes(X.to_frame().T)[0], ()
         check_columns(self, X)
         probes = _numbers(X, "X", ensure_2d=False, ensure_min_samples=0)
+        if not probes.ndim:
+            raise InputError(f"X is one number, but a probe has the shape {shape}")
         for core in shape, (features,):
             if probes.shape[-len(core) :] == core:
                 return probes.reshape(-1, features), probes.shape[: -len(core)]
@@ -133,6 +135,8 @@ class Memory(BaseEstimator):
 def _numbers(values: ArrayLike, name: str, **checks: Any) -> Array:
     with suppress(ValueError):  # scikit-learn words what is wrong, but takes 80 µs
         array = values if isinstance(values, np.ndarray) else as_array(values)
+        if array.dtype == object and not hasattr(values, "iloc"):
+            values = array  # scikit-learn reads None as NaN in an array, but not in a list
         is_plain = array.dtype.kind in "biuf" and array.size and array.ndim > checks["ensure_2d"]
         if is_plain or np.ma.isMaskedArray(array):  # scikit-learn would drop the mask
             return real_array(array, name)

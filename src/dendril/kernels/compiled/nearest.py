@@ -50,8 +50,8 @@ def build(dtype: DType) -> Kernel:
                         values[k] = limit
                     for first in range(0, total - _RUN + 1, _RUN):
                         for k in range(_RUN):
-                            j = np.uint64(first + k)
-                            x = distances[row, j] if (groups[j] == group) == is_own else limit
+                            at = np.uint64(first + k)
+                            x = distances[row, at] if (groups[at] == group) == is_own else limit
                             values[k] = x if x < values[k] else values[k]
                     limit = values[_keep_least(values, places, _RUN) - 1]
                 for first in range(0, total, _RUN):
@@ -71,8 +71,8 @@ def build(dtype: DType) -> Kernel:
                         values[np.uint64(count)], places[np.uint64(count)] = distances[row, j], j
                         count += (distances[row, j] <= limit) & ((groups[j] == group) == is_own)
                 counts[row, side] = _keep_least(values, places, count)
-                for at in range(counts[row, side]):
-                    lists[row, side, at] = places[at]
+                for k in range(counts[row, side]):
+                    lists[row, side, k] = places[k]
 
     given = (array_type(np.dtype(each), 1, "C") for each in (np.int64, np.int32))
     written = (array_type(np.dtype(np.int64), axes, "C", writes=True) for axes in (3, 2))
