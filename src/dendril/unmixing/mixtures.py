@@ -115,7 +115,8 @@ class MixtureModel(NamedTuple):
     def _fit(self, pixels: Array) -> tuple[Array, Array, Array]:
         """The shares, the energy that they explain in our units, and the pixels' in their own."""
         if len(pixels) > _CHUNK_PIXELS:
-            wholes = np.empty((len(pixels), len(self.gram))), *np.empty((2, len(pixels)))
+            count = len(pixels)
+            wholes = np.empty((count, len(self.gram))), np.empty(count), np.empty(count)
 
             def fit_chunk(rows: slice) -> None:
                 for whole, part in zip(wholes, self._fit(pixels[rows]), strict=True):
