@@ -1,5 +1,6 @@
 """Cold starts: importing, the help, and each command on a small input."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import dendril
 from benchmarks.harness import DATA, Figure, best_seconds
 
 _HEAVY = {"numba", "sklearn", "rasterio", "matplotlib", "pandas"}
@@ -29,6 +31,7 @@ def _python(*arguments: str, **variables: str) -> subprocess.CompletedProcess[st
 
 
 def figures() -> Iterator[Figure]:
+    compileall.compile_dir(Path(dendril.__file__).parent, quiet=1)  # as installing a wheel does
     heavy = _HEAVY.intersection(_python("-c", _LOADED, "--help").stderr.split())
     yield Figure("Heavy libraries that --help loads", len(heavy), "", "<=", 0, ", ".join(heavy))
     starts = ("-c", "import numpy"), ("-c", "import dendril"), ("-m", "dendril", "--help")

@@ -75,3 +75,8 @@ def test_only_the_compiled_kernels_import_numba():
 def test_importing_loads_nothing_heavy(module):
     loaded = run_python(f"import sys, {module}; print(*sys.modules)").split()
     assert not HEAVY.intersection(loaded)
+
+
+def test_the_unmix_command_loads_no_hadamard_array_until_a_plot_asks():
+    code = "import sys, dendril.cli.unmix; print('dendril.hadamard' in sys.modules)"
+    assert run_python(f"{code}; dendril.plots.hadamard; {code}").split() == ["False", "True"]

@@ -1,6 +1,8 @@
 """Pictures of scenes and of models."""
 
-from dendril.plots import hadamard
+import importlib
+from types import ModuleType
+
 from dendril.plots.dendrites import decision_regions, neuron_diagram, neuron_region
 from dendril.plots.figures import abundance, false_colour, residual, spectra
 from dendril.plots.memories import boxes, fixed_points
@@ -19,3 +21,9 @@ __all__ = [
     "residual",
     "spectra",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name != "hadamard":  # which a scene's report must not wait for
+        raise AttributeError(f"module 'dendril.plots' has no attribute {name!r}")
+    return importlib.import_module("dendril.plots.hadamard")
