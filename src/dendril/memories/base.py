@@ -135,7 +135,7 @@ class Memory(BaseEstimator):
 def _numbers(values: ArrayLike, name: str, **checks: Any) -> Array:
     with suppress(ValueError):  # scikit-learn words what is wrong, but takes 80 µs
         array = values if isinstance(values, np.ndarray) else as_array(values)
-        if array.dtype == object and not hasattr(values, "iloc"):
+        if array.dtype == object and isinstance(values, list | tuple):
             values = array  # scikit-learn reads None as NaN in an array, but not in a list
         is_plain = array.dtype.kind in "biuf" and array.size and array.ndim > checks["ensure_2d"]
         if is_plain or np.ma.isMaskedArray(array):  # scikit-learn would drop the mask
