@@ -186,3 +186,18 @@ def test_bad_input_is_named(call, cause):
 def test_a_small_neuron_loads_nothing_heavy():
     code = "import sys, dendril.dendrites as d; d.l1_ball([0], 1)([0]); print(*sys.modules)"
     assert not {"numba", "sklearn", "scipy"}.intersection(run_python(code).split())
+
+
+def test_a_deep_neuron_is_pickled():
+    centres = np.random.default_rng(0).random((150, 2))
+    neuron = box([0, 0], [0.5, 0.5])
+    for centre in centres:
+        neuron = (neuron | l1_ball(centre, 0.1)) & ~box(centre, centre + 0.02)
+    expected = neuron.potential(centres + 0.01)
+    assert np.array_equal(pickle.loads(pickle.dumps(neuron)).potential(centres + 0.01), expected)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_opposite_infinities_in_a_synapse_give_infinity(route):
+    with forced(route):
+        assert halfspace([1, -1]).potential([np.inf, np.inf]) == np.inf

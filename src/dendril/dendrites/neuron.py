@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,6 +113,16 @@ class Neuron:
             f"interneurons={len(self.interneurons)}, response={self.response}>"
         )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """The innermost neurons go first, so that pickle never recurses deeply."""
+        inner, waiting = dict[Neuron, int](), [self]
+        while waiting:
+            fresh = {each: each._depth for each in waiting.pop().interneurons if each not in inner}
+            inner |= fresh
+            waiting += fresh
+        parts = self.dendrites, self.response, self.activation, self.n_inputs
+        return _unpickled, (sorted(inner, key=inner.__getitem__), parts)
+
     @cached_property
     def _circuit(self) -> Circuit:
         return Circuit([self])
@@ -141,17 +153,26 @@ def refuse_non_neurons(neurons: Iterable[object]) -> None:
 def _joined(neurons: tuple[Neuron, ...], response: int) -> Neuron:
     if not neurons:
         raise InputError("give at least one neuron")
+    if isinstance(neurons[0], list | tuple):
+        raise InputError("give each neuron as an argument and not a list, as in union(*neurons)")
     refuse_non_neurons(neurons)
     width, is_fixed = common_width(neurons)
-    dendrites = [dendrite for neuron in neurons for dendrite in _grafts(neuron, response)]
-    return Neuron(dendrites, response, neurons[0].activation, width if is_fixed else None)
+    parts = [n if n.response == response else Neuron(_grafts(n, response)) for n in neurons]
+    # Checking the parts' dendrites again would make a long chain of `|` quadratic.
+    joined = Neuron([], response, neurons[0].activation, width if is_fixed else None)
+    joined.dendrites = tuple(chain.from_iterable(part.dendrites for part in parts))
+    joined.interneurons = list(dict.fromkeys(chain(*(part.interneurons for part in parts))))
+    joined._depth, joined._width = max(part._depth for part in parts), width
+    return joined
+
+
+def _unpickled(_inner: list[Neuron], parts: tuple[Any, ...]) -> Neuron:
+    return Neuron(*parts)
 
 
 def _grafts(neuron: Neuron, sign: int) -> Iterable[Dendrite]:
-    """Dendrites whose least is sign · τ. An interneuron is the last resort."""
+    """Dendrites whose least is sign · τ, for the other response. An interneuron comes last."""
     dendrites = neuron.dendrites
-    if neuron.response == sign:
-        return dendrites
     if len(dendrites) == 1:
         return [Dendrite(dendrites[0].synapses, -dendrites[0].response)]
     if all(dendrite.response == 1 for dendrite in dendrites):
