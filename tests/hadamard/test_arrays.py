@@ -278,3 +278,15 @@ def test_outcomes_are_certain_just_up_to_the_bound(kind, bound):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("dtype", [bool, int, float])
+def test_a_mask_of_any_dtype_lesions_what_it_marks(dtype):
+    array, is_seventh = HadamardArray(11), np.arange(11) == 7
+    for name, mask, expected in [
+        ("rows", is_seventh, array.wiring & ~is_seventh[:, None]),
+        ("lines", is_seventh, array.wiring & ~is_seventh),
+        ("synapses", np.tri(11, dtype=bool), np.triu(array.wiring, 1)),
+    ]:
+        assert np.array_equal(array.lesion(**{name: mask.astype(dtype)}).wiring, expected)
+    assert not HadamardArray(11, outputs=2).lesion(rows=[0, 1]).wiring.any()

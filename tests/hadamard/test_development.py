@@ -30,6 +30,21 @@ def test_the_self_test_finds_the_miswired_rows_and_repair_mends_them():
     assert (repair.added.tolist(), repair.pruned.tolist()) == ([[3, 4], [20, 0]], [[20, 2]])
 
 
+@pytest.mark.parametrize(("v", "share"), [(11, 0.4), (11, 0.5), (23, 0.6), (43, 0.8)])
+def test_repair_undoes_heavy_losses(v, share):
+    array = hadamard.HadamardArray(v)
+    for seed in range(20):
+        repair = hadamard.repair(array.lesion(share, seed=seed))
+        assert repair.design == array.design
+        assert not len(repair.pruned)
+
+
+def test_repair_keeps_a_primitive_sheet_primitive():
+    wiring = np.eye(11, dtype=bool)
+    wiring[3, 8] = True
+    assert hadamard.repair(wiring).pruned.tolist() == [[3, 8]]
+
+
 @pytest.mark.parametrize(("v", "faults"), [(11, 1), (43, 3), (263, 10)])
 def test_repair_mends_a_fault_that_every_row_inherited(v, faults):
     wiring = hadamard.wire(hadamard.odd_sums(v)[faults:], v)
@@ -45,6 +60,8 @@ def test_repair_mends_a_fault_that_every_row_inherited(v, faults):
         (lambda: hadamard.grow(15), "prime 4n"),
         (lambda: hadamard.grow_twins(7), "7 and 9"),
         (lambda: hadamard.repair(hadamard.wire([0, 1, 2], 8)), "no design"),
+        (lambda: hadamard.repair(np.zeros((11, 11))), "no design"),
+        (lambda: hadamard.repair(np.random.default_rng(0).random((23, 23)) < 0.5), "no design"),
         (lambda: hadamard.self_test([1, 0, 1]), "rows, lines"),
     ],
 )

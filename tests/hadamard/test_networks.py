@@ -87,3 +87,10 @@ def test_silence_drives_nothing_under_nearest_decoding():
     network = hadamard.Network({"a": 7, "b": 7, "idle": 7}, "nearest").connect("a", "b")
     rows = network.run({"a": hadamard.design(7).words([2, -1])}).rows
     assert [rows[name].tolist() for name in network.arrays] == [[2, -1], [2, -1], [-1, -1]]
+
+
+def test_an_array_swapped_for_another_size_is_refused():
+    network = Network({"a": 7, "b": 7}).connect("a", "b")
+    network.arrays["a"] = hadamard.HadamardArray(11)
+    with pytest.raises(InputError, match="changed size"):
+        network.run({"a": WORDS})

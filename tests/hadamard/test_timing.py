@@ -74,3 +74,11 @@ def test_spike_trains_may_differ_in_length():
     assert Window(0, 10).rated(trials, 0.2).astype(int).tolist() == [[1, 0, 0], [0, 1, 1]]
     with pytest.raises(InputError, match="for each line"):
         Window(0, 10).rated([[[1], [2]], [[3]]], 0.2)
+
+
+@pytest.mark.parametrize("dtype", [bool, int, float])
+def test_a_raster_is_not_taken_for_spike_times(dtype):
+    raster = np.array([[0, 1, 0, 0, 1], [0, 0, 0, 0, 0]], dtype)
+    with pytest.raises(InputError, match="raster"):
+        Window(0, 10).rated(raster, least=0.2)
+    assert Window(0, 10).rated(list(map(np.flatnonzero, raster)), 0.2).tolist() == [True, False]

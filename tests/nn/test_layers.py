@@ -206,6 +206,7 @@ def test_annealing_revives_weights_that_a_hard_maximum_starves():
         (lambda: nn.Dilation2d(1, (3, 3, 3)), "or a pair"),
         (lambda: nn.Dilation2d(1, 3, 2, "same"), "stride of 1"),
         (lambda: nn.Annealing(torch.nn.Linear(1, 1), 5), "no layer"),
+        (lambda: nn.Annealing(nn.MaxPlus(1, 1).parameters(), 5), "model itself"),
         (lambda: nn.Annealing(nn.MaxPlus(1, 1), 5, 0.1, 1), "must fall"),
     ],
 )

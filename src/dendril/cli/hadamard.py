@@ -14,6 +14,8 @@ from dendril.cli.hadamard_arithmetic import calculate
 from dendril.cli.options import AsJson, OverwriteFile
 from dendril.cli.printing import print_table, remark
 from dendril.errors import InputError
+from dendril.hadamard._checked import probability
+from dendril.hadamard.arrays import caption
 from dendril.hadamard.designs import Construction
 from dendril.hadamard.noise import Outcomes
 from dendril.io.atomic import refuse_replacing, replacing
@@ -138,7 +140,7 @@ def tolerance(
         check_picture_name(plot)
         refuse_replacing(plot, overwrite)
     array = hadamard.HadamardArray(hadamard.design(size, complement, construction), threshold)
-    array = array.lesion(lesion, seed=seed) if lesion else array
+    array = array.lesion(probability(lesion, "--lesion"), seed=seed) if lesion else array
     outcomes = hadamard.outcomes(array, errors, trials, seed)
     if plot:
         _draw(outcomes, plot)
@@ -154,7 +156,7 @@ def tolerance(
     firing = f"survives {missing} missing and {spurious} spurious lines together"
     fails = "fails on some clean input"
     verdict = fails if min(missing, spurious) < 0 else firing
-    print(f"{array.design} at threshold {array.threshold} {verdict}.")
+    print(f"{caption(array)} at threshold {array.threshold} {verdict}.")
     print(f"Its nearest row {fails if flips < 0 else f'survives {flips} flipped lines'}.\n")
     rows = zip(outcomes.errors, *columns.values(), strict=True)
     cells = [[str(count), *(f"{share:.1%}" for share in shares)] for count, *shares in rows]

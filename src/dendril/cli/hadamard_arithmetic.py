@@ -10,7 +10,8 @@ from cyclopts import Parameter
 from dendril import hadamard
 from dendril.cli.options import AsJson
 from dendril.errors import InputError
-from dendril.hadamard._checked import generator, whole_number
+from dendril.hadamard._checked import generator, probability, whole_number
+from dendril.hadamard._checked import shown as shown_number
 from dendril.hadamard.designs import shortest_design
 from dendril.hadamard.outputs import Decoding
 from dendril.hadamard.switches import Method
@@ -87,7 +88,7 @@ def calculate(
 
     def built(size: int | hadamard.Design) -> hadamard.HadamardArray:
         array = hadamard.HadamardArray(size)
-        return array.lesion(lesion, seed=rng) if lesion else array
+        return array.lesion(probability(lesion, "--lesion"), seed=rng) if lesion else array
 
     circuit: Any
     if modulo is not None:
@@ -100,7 +101,12 @@ def calculate(
         circuit = hadamard.PlaceValueCalculator(base, arrays, noise, decoding)
     else:
         main, extra = _sizes(_MODULI if moduli is None else moduli), _sizes(spare or "")
+        if extra and main and min(extra) <= max(main):
+            raise InputError(f"each --spare must be above the largest of --moduli, {max(main)}")
         circuit = hadamard.Calculator(map(built, main), map(built, extra), noise, decoding)
+        if max(exact, *numbers) >= circuit.size:
+            most = shown_number(circuit.size - 1)
+            raise InputError(f"the arrays count from 0 to {most}; give more --moduli, or --base 10")
     sizes = [switch.v for switch in getattr(circuit, "switches", [circuit])]
     whole_number(trials, "--trials", 1, _MOST_LINES // sum(sizes))
     operands = [np.full(trials, n, np.int64 if abs(n) < 1 << 63 else object) for n in numbers]

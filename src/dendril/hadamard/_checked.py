@@ -19,7 +19,8 @@ def whole_number(value: Any, name: str, least: int, most: int | None = None) -> 
     try:
         number = operator.index(value)
     except TypeError:
-        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+        found = f"an array of shape {value.shape}" if getattr(value, "ndim", 0) else repr(value)
+        raise InputError(f"{name} must be a whole number, not {found:.80}") from None
     if number < least or (most is not None and number > most):
         limits = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise InputError(f"{name} must be {limits}, not {shown(number)}")
@@ -144,10 +145,11 @@ def frozen(array: Array) -> Array:
 
 def bits(values: ArrayLike, width: int | None, name: str) -> Array:
     """As `lines`, where none may be unknown."""
-    active, known = lines(values, width, name)
-    if known is not None:
-        raise InputError(f"{name} must hold only 0 and 1, and not NaN")
-    return active
+    array = line_values(values, width, name)
+    if array.dtype.kind == "b":
+        return array
+    refuse_where((array != 0) & (array != 1), array, f"{name}, which must hold only 0 and 1,")
+    return array == 1
 
 
 def outputs(values: ArrayLike, name: str, count: int | Array) -> Array:

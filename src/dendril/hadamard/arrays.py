@@ -134,7 +134,7 @@ class HadamardArray:
         return self._wiring.strongest(self._evidence(evidence))
 
     def impute(self, inputs: ArrayLike) -> Array:
-        """The inputs, with each unknown line as the nearest row has it."""
+        """The inputs, with each unknown line as the nearest row has it; silent if there is none."""
         lines = self._lines(inputs)
         filled = rows_or_silence(self.wiring, self._wiring.nearest(lines))
         return (lines == 1) | (filled & (lines != 0))
@@ -180,7 +180,7 @@ class HadamardArray:
     ) -> "HadamardArray":
         """Without these (row, line) synapses, lines and rows, and a random share of the rest.
 
-        Each may also be a mask of bools.
+        Each may also be a mask, of bools or of 0 and 1.
         """
         left = lesions.without_named(self.wiring, synapses, lines, rows)
         wiring = lesions.without_share(left, share, seed)
@@ -229,3 +229,11 @@ class HadamardArray:
 
 def as_array(given: HadamardArray | Design | int) -> HadamardArray:
     return given if isinstance(given, HadamardArray) else HadamardArray(given)
+
+
+def caption(array: HadamardArray) -> str:
+    """Its design, and how many of its synapses it has lost."""
+    whole = array.design.incidence[: array.n_outputs]
+    lost = 0 if array.is_intact else np.count_nonzero(whole & ~array.wiring)
+    total = array.n_outputs * array.design.k
+    return f"{array.design} less {lost:,} of {total:,} synapses" if lost else str(array.design)

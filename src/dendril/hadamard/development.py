@@ -1,5 +1,6 @@
 """Growing a design with no blueprint (fig. 4), then testing and repairing its wiring."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard import _checked as checked
+from dendril.hadamard.arrays import HadamardArray
 from dendril.hadamard.designs import MOST_POINTS, Design, circulant, primitive
 from dendril.hadamard.difference_sets import is_paley_prime, smaller_twin, twin_prime_row
 from dendril.hadamard.noise import Channel
@@ -59,7 +61,7 @@ def grow_twins(p: int, prune: bool = False) -> Design:
     return Design(twin_prime_row(_grown_row(p), _grown_row(p + 2)) != bool(prune), "grown")
 
 
-def self_test(wiring: ArrayLike) -> Array:
+def self_test(wiring: HadamardArray | ArrayLike) -> Array:
     """Whether each row passes: it has k synapses, and their lines fire no sound row before it.
 
     k is the commonest size of a row, and the threshold is the t that a design with that k has.
@@ -74,7 +76,7 @@ def self_test(wiring: ArrayLike) -> Array:
     return passed
 
 
-def measure_t(wiring: ArrayLike) -> int:
+def measure_t(wiring: HadamardArray | ArrayLike) -> int:
     """The fewest active lines that never lie in two rows."""
     sheet, most = _sheet(wiring), 0
     for at in blocks(sheet.matrix):
@@ -82,19 +84,14 @@ def measure_t(wiring: ArrayLike) -> int:
     return most + 1
 
 
-def repair(wiring: ArrayLike) -> Repair:
+def repair(wiring: HadamardArray | ArrayLike) -> Repair:
     """Edit a sheet into a cyclic design, with no blueprint.
 
-    The rows, moved back into line, vote on each synapse of the first. If all inherited a fault,
-    that row is edited a synapse at a time until it makes a Hadamard design.
+    The rows, moved back into line, vote on each synapse of the first. After heavy losses, one vote
+    is enough. If all inherited a fault, that row is edited until it makes a Hadamard design.
     """
     matrix = _sheet(wiring).matrix
-    votes = reindexed(matrix, -np.arange(len(matrix))).sum(axis=0)
-    row = 2 * votes > len(matrix)
-    try:
-        mended = Design(row, "repaired")
-    except InputError:
-        mended = Design(_edited(row), "repaired")
+    mended = _elected(reindexed(matrix, -np.arange(len(matrix))).sum(axis=0), len(matrix))
     sound = mended.incidence[: len(matrix)]
     return Repair(mended, np.argwhere(sound & ~matrix), np.argwhere(matrix & ~sound))
 
@@ -103,8 +100,9 @@ def _grown_row(p: int) -> Array:
     return np.isin(np.arange(p), odd_sums(p))
 
 
-def _sheet(wiring: ArrayLike) -> Wiring:
-    matrix = checked.bits(wiring, None, "wiring")
+def _sheet(wiring: HadamardArray | ArrayLike) -> Wiring:
+    given = wiring.wiring if isinstance(wiring, HadamardArray) else wiring
+    matrix = checked.bits(given, None, "wiring")
     if matrix.ndim != 2 or not 1 <= len(matrix) <= matrix.shape[1] or matrix.shape[1] < 3:
         raise InputError(
             "wiring must be (rows, lines), with 3 lines or more and no more rows than lines, "
@@ -113,7 +111,26 @@ def _sheet(wiring: ArrayLike) -> Wiring:
     return Wiring(matrix)
 
 
-def _edited(row: Array) -> Array:
+def _elected(votes: Array, voters: int) -> Design:
+    majority, survivors = 2 * votes > voters, votes > 0
+
+    def keeps_most(row: Array) -> bool:
+        return bool(votes.any() and votes[row].sum() >= 2 * votes[~row].sum())
+
+    # Heavy losses can leave a majority for one line, and any one line is a primitive design.
+    with suppress(InputError):
+        if majority.sum() > 1 or (keeps_most(majority) and survivors.sum() < len(votes) // 2):
+            return Design(majority, "repaired")
+    with suppress(InputError):
+        if survivors.sum() < len(votes) - 1:
+            return Design(survivors, "repaired")
+    start = min(majority, survivors, key=lambda row: abs(2 * int(row.sum()) - len(row)))
+    if (edited := _edited(start)) is None or not keeps_most(edited):
+        raise InputError("the rows agree on no design, and edits found none near by; grow it again")
+    return Design(edited, "repaired")
+
+
+def _edited(row: Array) -> Array | None:
     """Descends to a row whose signs have the product −1 with each of their shifts."""
     signs, v = np.where(row, 1, -1), len(row)
     recent: list[int] = []  # these may not be undone yet, so that the descent leaves a hollow
@@ -130,4 +147,4 @@ def _edited(row: Array) -> Array:
         costs[recent[-max(v.bit_length() - 2, 1) :]] = np.inf
         recent.append(int(costs.argmin()))
         signs[recent[-1]] *= -1
-    raise InputError("the rows agree on no design, and edits found none near by; grow it again")
+    return None

@@ -39,10 +39,11 @@ def thinned(wiring: Array, kept: int, seed: Seed) -> Array:
 
 
 def _mask(chosen: ArrayLike, name: str, shape: tuple[int, ...]) -> Array | None:
-    """None unless `chosen` holds bools."""
+    """None if `chosen` holds places. Three or more of 0 and 1 would repeat one, so are a mask."""
     mask = checked.rectangular(chosen, name)
     if mask.dtype != bool:
-        return None
+        is_mask = mask.shape == shape and shape[-1] > 2 and np.isin(mask, (0, 1)).all()
+        return mask == 1 if is_mask else None
     if mask.shape != shape:
         raise InputError(f"a mask of {name} must have shape {shape}, not {mask.shape}")
     return mask

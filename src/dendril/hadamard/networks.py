@@ -135,6 +135,7 @@ class Network:
             for name, lines in inputs.items()
         }
         batch = checked.common_shape("the inputs", *(each.shape[:-1] for each in given.values()))
+        self._refuse_misfits()
         channel, switches, order = as_channel(noise), incoming(self.switches), self.order()
         activity = Activity({}, {}, {}, {})
         for turn in range(checked.whole_number(passes, "passes", 1, 1000)):
@@ -169,6 +170,14 @@ class Network:
         if name not in self.arrays:
             raise InputError(f"the network has no array named {name!r}")
         return self.arrays[name]
+
+    def _refuse_misfits(self) -> None:
+        for (source, target), link in *self.switches.items(), *self.loops.items():
+            if link.table.shape != (self._array(source).n_outputs, self._array(target).design.v):
+                raise InputError(
+                    f"{source!r} or {target!r} has changed size since they were joined; "
+                    "put in an array of the same size, or join them again"
+                )
 
     def _order(self, switches: dict[Edge, Link]) -> list[Hashable]:
         edges = tuple((*edge, link.indexed_by) for edge, link in switches.items())

@@ -119,7 +119,10 @@ class Window:
         Trains may differ in length, or be padded with NaN. The bounds, in spikes for each unit of
         time, may also have a value for each input.
         """
-        counts = np.einsum("...s->...", self._holds(_padded(spikes), axes=2), dtype=np.int32)
+        times = real_array(_padded(spikes), "spikes")
+        if _is_raster(times):
+            raise InputError("spikes must be times, not a raster: give np.flatnonzero of each line")
+        counts = np.einsum("...s->...", self._holds(times, axes=2), dtype=np.int32)
         rates = counts / self.length[..., None]
         low, high = real_array(least, "least"), real_array(most, "most")
         checked.common_shape("the spikes and bounds", rates.shape[:-1], low.shape, high.shape)
@@ -134,6 +137,12 @@ class Window:
         end, spread = self.start + self.length, (..., *[None] * axes)
         checked.common_shape("the times and windows", moments.shape[:-axes], end.shape)
         return (moments >= self.start[spread]) & (moments < end[spread])
+
+
+def _is_raster(trains: Array) -> bool:
+    """As times, three or more of 0 and 1 would be two spikes of one neuron at once."""
+    may_be = trains.size and trains.shape[-1:] > (2,) and trains.flat[2] in (0, 1)
+    return bool(may_be and np.isin(trains, (0, 1)).all())
 
 
 def _padded(trains: Any) -> Any:

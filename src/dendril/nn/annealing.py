@@ -32,6 +32,8 @@ class Annealing:
     def __init__(
         self, model: torch.nn.Module, steps: int, start: float = 0.3, end: float = 0.03
     ) -> None:
+        if not isinstance(model, torch.nn.Module):
+            raise InputError(f"give the model itself to anneal, not a {type(model).__name__}")
         if not 0 < end <= start:
             raise InputError(f"the temperature must fall and stay above 0, not {start} to {end}")
         self._layers = [each for each in model.modules() if isinstance(each, LatticeLayer)]

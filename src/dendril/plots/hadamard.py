@@ -1,5 +1,6 @@
 """Pictures of Hadamard arrays and their circuits: Herbert's figs. 1 to 4, for any design."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.hadamard import Design, HadamardArray, Network, SwitchArray
 from dendril.hadamard import _checked as checked
-from dendril.hadamard.arrays import as_array
+from dendril.hadamard.arrays import as_array, caption
 from dendril.hadamard.networks import Activity
 from dendril.hadamard.noise import Outcomes
 from dendril.plots.figures import axes_or_new
@@ -23,6 +24,7 @@ _ORANGE, _PINK, _GREEN, _BLUE, _RED, _SKY = map(material_colour, range(6))
 # No synapse, a synapse, a lost one, an active line, an active synapse, and one on a firing row
 _CELLS = rgb(("#ffffff", "#8c96a0", _PINK, "#dcedf9", _BLUE, _RED)).astype(np.uint8)
 _MOST_LABELLED, _MOST_RULED, _MOST_DRAWN = 23, 80, 6000
+_MOST_STACKED = 7  # arrays in a column, above which each gets one line of text
 
 
 def wiring(
@@ -51,7 +53,9 @@ def wiring(
     _grid(ax, np.tile(cells, (down, across)))
     ax.hlines(np.arange(1, down) * rows - 0.5, -0.5, across * v - 0.5, "black")
     ax.vlines(np.arange(1, across) * v - 0.5, -0.5, down * rows - 0.5, "black")
-    ax.set(xlabel="Input line", ylabel="Output row", title=str(array.design))
+    ax.set(xlabel="Input line", ylabel="Output row", title=caption(array))
+    if (cells == 2).any():
+        ax.set_xlabel("Input line (lost synapses are pink)")
     return ax
 
 
@@ -69,12 +73,13 @@ def tolerance(outcomes: Outcomes, ax: "Axes | None" = None) -> "Axes":
     }
     for label, (shares, colour) in curves.items():
         ax.plot(outcomes.errors, 100 * shares, ".-", color=colour, label=label)
-    for bound, colour in zip(outcomes.bounds, (_GREEN, _BLUE), strict=True):
+    labels = "Firing is certain", "Nearest is certain"
+    for bound, colour, label in zip(outcomes.bounds, (_GREEN, _BLUE), labels, strict=True):
         if bound >= 0:
-            ax.axvline(bound, color=colour, linestyle=":")
+            ax.axvline(bound, color=colour, linestyle=":", label=f"{label} up to {bound}")
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     kind = "Flipped" if outcomes.kind == "flips" else outcomes.kind.capitalize()
-    ax.set(xlabel=f"{kind} lines", ylabel="Trials (%)", title=str(array.design))
+    ax.set(xlabel=f"{kind} lines", ylabel="Trials (%)", title=caption(array))
     ax.legend(
         frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2
     )
@@ -113,14 +118,18 @@ def network(
     places: Mapping[Hashable, tuple[float, float]] | None = None,
 ) -> "Axes":
     """Arrays from left to right, with switches solid and loops dashed, and one input's outputs."""
+    if not isinstance(graph, Network):
+        raise InputError(f"give a hadamard.Network to draw, not a {type(graph).__name__}")
     if activity and any(np.ndim(rows) for rows in activity.rows.values()):
         raise InputError("give the activity of one input, and not of a batch")
     ax, at, boxes = axes_or_new(ax), _layout(graph) | dict(places or {}), {}
+    is_crowded = max(Counter(x for x, _ in at.values()).values()) > _MOST_STACKED
     for name, array in graph.arrays.items():
-        text = f"{name}\n{array.design}"
+        text = str(name) if is_crowded else f"{name}\n{array.design}"
         if activity:
             row = int(activity.rows[name])
-            text += f"\n{('several', 'none')[row] if row < 0 else f'row {row}'}"
+            text += ": " if is_crowded else "\n"
+            text += ("several", "none")[row] if row < 0 else f"row {row}"
         frame = {"boxstyle": "round,pad=0.4", "facecolor": "#dcedf9", "edgecolor": _BLUE}
         boxes[name] = ax.text(*at[name], text, ha="center", va="center", size=9, bbox=frame)
     indexing = [
