@@ -14,6 +14,7 @@ from tests.mixing import mixed, smooth_spectra, worst_angle
 ROWS, COLUMNS = 70, 60
 PIXELS, SPECTRA, _ = mixed(size=ROWS * COLUMNS)
 SCATTERED = np.arange(3, 63, 3), np.arange(3, 63, 3) * 7 % 55 + 2
+UNEQUAL = np.linspace(0.9, 1.1, 20)  # one far value that comes again would be fill
 
 
 @pytest.fixture
@@ -136,10 +137,10 @@ def test_declared_fill_and_bad_bands(cube):
         (np.arange(20) * 5, 3),
         (50, 2),
         (0, 2),
-        (99, -2),
+        (99, -2 * UNEQUAL),
         (slice(60, 63), 2),
-        (77, 3e38),
-        (slice(50, None), -9999),
+        (77, 3e38 * UNEQUAL),
+        (slice(50, None), -9999 * UNEQUAL[:, None]),
         (slice(None), np.random.default_rng(0).uniform(0, 1.5, (20, 100))),
     ],
 )
@@ -212,3 +213,39 @@ def test_the_order_of_wavelengths_changes_nothing(cube):
 def test_a_scene_of_fill_is_refused(cube, value):
     with pytest.raises(InputError, match="no valid pixel"):
         unmix(np.full_like(cube, value))
+
+
+@pytest.mark.parametrize("fill", [-9999, 0, 9.96921e36])
+def test_fill_in_one_detector_is_no_data(cube, fill):
+    left, right = np.s_[:, :6], np.s_[:, -3:]
+    cube[left][..., 60:] = cube[right][..., :60] = fill
+    result = unmix(cube)
+    assert_masks(result, left, right)
+    assert_finds_the_materials(result)
+    assert result.summary["pixels"]["undeclared_fill"] == [np.float32(fill)]
+
+
+def test_scattered_values_of_fill_are_no_data_among_counts(cube):
+    counts = (cube * 10_000).astype(np.int16)
+    counts[*SCATTERED, np.arange(20) * 4] = -9999
+    assert_masks(unmix(counts), SCATTERED)
+
+
+def test_a_detector_that_mostly_holds_fill_is_dropped(cube):
+    cube[:, 10:, 80:] = -9999
+    result = unmix(cube)
+    assert result.summary["bands"]["dropped"] == {"often missing": "81-100"}
+    assert_masks(result)
+
+
+@pytest.mark.parametrize("offset", [0, -0.05])  # the second clips a whole detector
+def test_water_that_was_clipped_at_zero_stays(cube, offset):
+    water = 0.1 * np.exp(-np.arange(100) / 15) + offset * (np.arange(100) >= 60)
+    cube[:, :15] = np.maximum(water + np.random.default_rng(0).normal(0, 5e-4, (ROWS, 15, 100)), 0)
+    assert_masks(unmix(cube))
+
+
+def test_fill_in_one_detector_is_found_over_water(cube):
+    cube[:, :20] = 0.02 + np.random.default_rng(0).normal(0, 5e-4, (ROWS, 20, 100))
+    cube[:, :6, 60:] = 0
+    assert_masks(unmix(cube), np.s_[:, :6])

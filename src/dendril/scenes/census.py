@@ -8,6 +8,7 @@ import numpy as np
 
 from dendril._typing import Array
 from dendril.io.cube import is_fill, with_bands
+from dendril.scenes.partial_fill import PartialFill
 from dendril.scenes.regions import Box, runs_of
 from dendril.scenes.workers import Block
 from dendril.unmixing.blocks import evenly_spread
@@ -40,14 +41,18 @@ class Question:
     bands: Array
     fill_values: Array
     repeated: Array | None = None
+    partial: PartialFill | None = None
 
     def __call__(self, stored: Array, block: Block) -> Tally:
         stored = with_bands(stored, self.bands)
         is_lit = is_complete = block.counts
         extremes, missing = _extremes(stored), np.zeros(len(self.bands), int)
         low, high = extremes.min(), extremes.max()
-        if not np.isfinite(extremes).all() or any(low <= v <= high for v in self.fill_values):
+        may_hold_fill = self.partial or any(low <= value <= high for value in self.fill_values)
+        if may_hold_fill or not np.isfinite(extremes).all():
             is_missing = is_fill(stored, self.fill_values)
+            if self.partial:  # a blank pixel stays blank
+                is_missing |= self.partial.covers(stored, self.bands) & stored.any(2, keepdims=True)
             is_complete = is_lit & ~is_missing.any(axis=2)
             is_lit = is_lit & ~is_missing.all(axis=2)
             missing = is_missing[is_lit & ~is_complete].sum(axis=0)

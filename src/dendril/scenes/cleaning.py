@@ -8,6 +8,7 @@ from dendril._typing import Array
 from dendril.errors import InputError
 from dendril.io.cube import Cube
 from dendril.scenes.census import REPEATED, Census, Question, box_of
+from dendril.scenes.partial_fill import PartialFill, partial_fill
 from dendril.scenes.regions import covered, region_numbers, touch_edge
 from dendril.scenes.workers import Block, Passes
 from dendril.unmixing._linear import rank
@@ -25,7 +26,7 @@ class Cleaning:
     blocks: list[Block]
     dropped_bands: dict[str, Array]  # the reason, and the indices
     masked_pixels: dict[str, int]  # the reason, and how many
-    undeclared_fill: tuple[float, ...] = ()  # the flat values found, as stored
+    undeclared_fill: tuple[float, ...] = ()  # the values found, as stored
 
     @property
     def pixels(self) -> int:
@@ -45,12 +46,12 @@ class Cleaning:
 
 def clean(cube: Cube, passes: Passes, wanted: Cleaning) -> Cleaning:
     """Narrow what the user wants. A clean cube takes one pass; most others take two."""
-    repeated = None
+    repeated = partial = None
     while True:
         if not len(wanted.bands):
             reasons = ", ".join(f"{len(at)} {why}" for why, at in wanted.dropped_bands.items())
             raise InputError(f"{cube.name} has no band left to unmix ({reasons})")
-        question = Question(cube.store.shape[:2], wanted.bands, cube.fill_values, repeated)
+        question = Question(cube.store.shape[:2], wanted.bands, cube.fill_values, repeated, partial)
         census = Census.of(passes.run("Checking bands and pixels", question, wanted.blocks))
         if not census.lit:
             raise InputError(f"{cube.name} has no valid pixel: all are masked, no data or zero")
@@ -58,12 +59,18 @@ def clean(cube: Cube, passes: Passes, wanted: Cleaning) -> Cleaning:
             is_empty = census.missing == census.lit
             wanted = wanted.without_bands("all fill", is_empty)
             wanted = wanted.without_bands("often missing", is_sparse[~is_empty])
-        elif repeated is not None or (repeated := _repeated_fill(census)) is None:
+            repeated = None  # it has the bands of before
+        elif repeated is None and (repeated := _repeated_fill(census)) is not None:
+            continue
+        elif partial or not (partial := _partial_fill(census, wanted.bands)):
             break
 
     no_data = wanted.pixels - _count(census.blocks) - census.blank
     cleaning = wanted.with_blocks(census.blocks, no_data=no_data, all_zero=census.blank)
     cleaning = _without_fill_regions(cleaning, census)
+    if partial:
+        found = sorted({*cleaning.undeclared_fill, *partial.values})
+        cleaning = replace(cleaning, undeclared_fill=tuple(found))
     if not cleaning.pixels:
         reasons = ", ".join(f"{count:,} {why}" for why, count in cleaning.masked_pixels.items())
         raise InputError(f"{cube.name} has no valid pixel ({reasons})")
@@ -98,6 +105,15 @@ def _repeated_fill(census: Census) -> Array | None:
     others = examples[(examples != spectrum).any(axis=1)]
     is_beyond = (spectrum == spectrum[0]).all() and _is_beyond(spectrum[:1], others).all()
     return spectrum if is_beyond or _is_noisy(others) else None
+
+
+def _partial_fill(census: Census, bands: Array) -> PartialFill | None:
+    if not len(census.extremes):
+        return None
+    examples = np.vstack(census.examples)
+    spectra = np.vstack([examples, *census.edge])
+    found = partial_fill(spectra, census.extremes, bands, _is_noisy(examples))
+    return found if found.values else None
 
 
 def _is_noisy(spectra: Array) -> bool:

@@ -26,9 +26,12 @@ def notes(summary: dict[str, Any]) -> list[str]:
     pixels, lines = summary["pixels"], []
     for reason, numbers in summary["bands"]["dropped"].items():
         lines.append(f"Dropped band{'' if numbers.isdecimal() else 's'} {numbers}: {reason}.")
+    fill = ", ".join(f"{value:g}" for value in pixels["undeclared_fill"])
+    if fill and "undeclared fill" not in pixels["masked"]:
+        lines.append(f"Found undeclared fill ({fill}) in some bands, and took it as no data.")
     for reason, count in pixels["masked"].items():
-        if reason == "undeclared fill" and pixels["undeclared_fill"]:
-            reason += f" ({', '.join(f'{value:g}' for value in pixels['undeclared_fill'])})"
+        if fill and reason == "undeclared fill":
+            reason += f" ({fill})"
         lines.append(f"Masked {_counted(count, 'pixel')}: {reason}.")
     for line in ("row", "column"):
         if stripes := pixels[f"striped_{line}s"]:
