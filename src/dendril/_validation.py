@@ -30,7 +30,9 @@ def real_array(values: ArrayLike, name: str) -> Array:
         array = _without_objects(values, array)
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         if array.dtype == object and not array.ndim and not isinstance(values, int | np.ndarray):
-            raise InputError(f"{name} must be an array of numbers, not a {type(values).__name__}")
+            raise InputError(
+                f"{name} must be an array of numbers, not of type {type(values).__name__}"
+            )
         raise InputError(f"{name} must hold real numbers of at most 64 bits, not {array.dtype}")
     if array.dtype.kind == "b":
         array = array.astype(np.uint8)

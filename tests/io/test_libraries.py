@@ -16,6 +16,8 @@ LAYOUTS = {
     "micrometres": "Wavelength (µm);soil;grass\n0,4;0,5;0,25\n0,5;0,125;0,625\n0,6;0,75;0,375",
     "columns among others": "band,soil,note,wvl,grass,wvl\n"
     "1,0.5,a,400,0.25,400\n2,0.125,,500,0.625,500\n3,0.75,b,600,0.375,600\n",
+    "columns before band numbers": "wavelength,soil,grass,Channel\n"
+    "400,0.5,0.25,1\n500,0.125,0.625,2\n600,0.75,0.375,3\n",
     "ENVI ASCII": "ENVI ASCII Plot File\nColumn 1: X Axis\nColumn 2: soil~~1\nColumn 3: grass~~2\n"
     + COLUMNS.replace(",", "   "),
     "rows": "Class,400,500,600\n" + ROWS,

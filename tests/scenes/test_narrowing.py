@@ -150,3 +150,18 @@ def test_a_mask_on_another_grid_is_refused(tmp_path, mapped_cube, grid, message)
 def test_an_unusable_mask_is_refused(tmp_path, write, message):
     with pytest.raises(DendrilError, match=message):
         unmix(CUBE, mask=write(tmp_path / "mask.tif"))
+
+
+def test_a_slice_is_a_range_and_a_pair_is_in_doubt():
+    assert narrowed(CUBE, slice(1, 4), None).bands.tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="a range or two bands"):
+        narrowed(CUBE, (1, 4), None)
+
+
+def test_an_array_takes_wavelengths():
+    scene = demo_scene(size=60)
+    microns = scene.cube.wavelengths / 1000
+    result = unmix(scene.cube.read(), 5, wavelengths=microns, library=scene.library)
+    assert result.names == unmix(scene.cube, 5, library=scene.library).names
+    with pytest.raises(InputError, match="lists 2 wavelengths"):
+        open_cube(VALUES, wavelengths=[400, 500])

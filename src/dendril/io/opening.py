@@ -1,13 +1,16 @@
 """One way in for every format. Each format's library is imported only when it is met."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dendril._validation import real_array
 from dendril.errors import FileError, InputError
+from dendril.io.bands import Bands
 from dendril.io.cube import Cube
 from dendril.io.envi import open_envi, open_envi_tiff
 from dendril.io.envi_header import find_header, read_header
@@ -26,7 +29,13 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 _HDF5_PLACES = (0, 512, 1024, 2048, 4096)  # after a preamble, such as MATLAB's
 
 
-def open_cube(source: Any, *, variable: str | None = None, axes: str | None = None) -> Cube:
+def open_cube(
+    source: Any,
+    *,
+    variable: str | None = None,
+    axes: str | None = None,
+    wavelengths: ArrayLike | None = None,
+) -> Cube:
     """Open a hyperspectral image, to read whole or a window at a time.
 
     Parameters
@@ -39,6 +48,8 @@ def open_cube(source: Any, *, variable: str | None = None, axes: str | None = No
         The array to open, where the source holds several that could be the scene.
     axes
         The order of that array's axes, such as "band,y,x", where the source leaves it unclear.
+    wavelengths
+        One for each stored band, in nm or µm, in place of any that the source has.
 
     Examples
     --------
@@ -46,6 +57,14 @@ def open_cube(source: Any, *, variable: str | None = None, axes: str | None = No
     >>> cube.read().shape
     (2, 3, 5)
     """
+    cube = _opened(source, variable, axes)
+    if wavelengths is None:
+        return cube
+    given = Bands.of(len(cube.bands), cube.name, wavelengths=real_array(wavelengths, "wavelengths"))
+    return replace(cube, bands=replace(cube.bands, wavelengths=given.wavelengths))
+
+
+def _opened(source: Any, variable: str | None, axes: str | None) -> Cube:
     if isinstance(source, Cube):
         return source
     if isinstance(source, str | os.PathLike):

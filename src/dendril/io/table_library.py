@@ -182,7 +182,7 @@ def _from_columns(table: Table, row: int | None, column: int, top: int) -> Libra
                 )
     if column:  # band numbers or a data frame's index may come before the wavelengths
         is_spectrum[0] &= not _counts_up(body.values[:, 0])
-        is_spectrum[_matching(_BAND, headings)] = False
+    is_spectrum[_matching(_BAND, headings)] = False
     names, spectra = headings[is_spectrum], body.numbers(is_spectrum).T
 
     unit = re.search(_UNIT + r"\W*$", heading)

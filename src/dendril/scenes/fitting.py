@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dendril._typing import Array
 from dendril._validation import one_of
@@ -37,6 +38,7 @@ class Options(TypedDict, total=False):
     mask: MaskChoice
     variable: str | None
     axes: str | None
+    wavelengths: ArrayLike | None
     scheduler: Any
     progress: Progress | None
 
@@ -67,13 +69,14 @@ class Job:
         mask: MaskChoice = None,
         variable: str | None = None,
         axes: str | None = None,
+        wavelengths: ArrayLike | None = None,
         scheduler: Any = None,
         progress: Progress | None = None,
     ) -> None:
         one_of(constraint, CONSTRAINTS, "constraint")
         self.count, self.constraint = checked_count(n_endmembers), constraint
         self.scheduler, self.progress = scheduler, progress
-        self.cube = open_cube(source, variable=variable, axes=axes)
+        self.cube = open_cube(source, variable=variable, axes=axes, wavelengths=wavelengths)
         self.endmembers, self.library = given.as_endmembers(endmembers), given.as_library(library)
         chosen_mask = as_mask(mask)
         self.wanted = narrowed(self.cube, bands, chosen_mask)

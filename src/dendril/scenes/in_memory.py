@@ -29,7 +29,7 @@ def unmix(source: Any, n_endmembers: Count = "auto", **options: Unpack[Options])
         Those to use: ranges such as "5-100,120" or "400-1300nm", or indices from 0, or booleans.
     mask
         An image's path or a (y, x) array, which is non-zero at the pixels to use.
-    variable, axes
+    variable, axes, wavelengths
         As for `open_cube`.
     scheduler
         A Dask scheduler's address, or a Client.

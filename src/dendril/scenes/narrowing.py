@@ -16,7 +16,7 @@ from dendril.io.masks import Mask, read_mask
 from dendril.scenes.cleaning import Cleaning
 from dendril.scenes.workers import Block
 
-BandChoice: TypeAlias = str | ArrayLike | None
+BandChoice: TypeAlias = str | slice | ArrayLike | None
 MaskChoice: TypeAlias = str | os.PathLike[str] | ArrayLike | None
 
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
@@ -43,14 +43,16 @@ def narrowed(cube: Cube, bands: BandChoice, mask: Mask | None) -> Cleaning:
     return wanted.with_blocks(blocks, outside_the_mask=int(is_kept.size - is_kept.sum()))
 
 
-def _is_chosen(choice: str | ArrayLike, cube: Cube) -> Array:
+def _is_chosen(choice: str | slice | ArrayLike, cube: Cube) -> Array:
     if isinstance(choice, str):
         parts = "".join(choice.casefold().split()).split(",")
         return np.any([_is_in_range(part, cube.bands, cube.name) for part in parts], axis=0)
+    if isinstance(choice, tuple) and len(choice) == 2:
+        raise InputError(f"bands={choice} could be a range or two bands; give a slice or a list")
     is_chosen = np.zeros(len(cube.bands), bool)
     try:
-        is_chosen[np.asarray(choice)] = True
-    except (IndexError, ValueError) as error:
+        is_chosen[choice if isinstance(choice, slice) else np.asarray(choice)] = True
+    except (IndexError, TypeError, ValueError) as error:
         raise InputError(
             f"bands must be ranges in a string, or index the {len(cube.bands)} bands of {cube.name}"
         ) from error
@@ -64,9 +66,8 @@ def _is_in_range(text: str, bands: Bands, name: str) -> Array:
     if not (first_unit or last_unit):
         low, high = sorted([float(first), float(last or first)])
         if low < 1 or high > len(bands) or low % 1 or high % 1:
-            raise InputError(
-                f"{name} has bands 1 to {len(bands)}, not {text}; end wavelengths with nm or um"
-            )
+            hint = "end wavelengths with nm or um" if low else "count them from 1"
+            raise InputError(f"{name} has bands 1 to {len(bands)}, not {text}; {hint}")
         return (low <= bands.numbers) & (bands.numbers <= high)
     if bands.wavelengths is None:
         raise InputError(f"{name} has no wavelengths, so choose bands by number, not as {text}")
