@@ -1,7 +1,8 @@
 """What a model reads back from its file.
 
 A model that can be saved has `_state()`, which gives a dict of arrays and plain values, and
-`_restore(state)`. Both are part of the file format, and change only with its version.
+`_restore(state)`. Both are part of the file format. Only a new field, which a file may lack, needs
+no new version.
 """
 
 from typing import Any

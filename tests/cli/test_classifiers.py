@@ -119,3 +119,39 @@ def test_signed_labels_ids_dates_and_odd_columns_come_through(command):
     rows = pd.read_csv(io.StringIO(command("predict", "m.npz", "t.csv").out), dtype=str)
     assert rows.id.equals(frame.id)
     assert np.mean(rows.prediction == rows.outcome) > 0.95
+
+
+def trained_on(command, column, *options):
+    """On a table whose first 45 rows are one class."""
+    pd.DataFrame({"x": column, "outcome": np.repeat(["a", "b"], 45)}).to_csv("t.csv", index=False)
+    return command(*TRAIN, *options)
+
+
+@pytest.mark.parametrize("model", ["dendritic", "hyperbox"])
+def test_dates_stay_dates(command, model):
+    out = trained_on(command, pd.date_range("2024-01-01", periods=90), "--model", model).out
+    assert "2024-01-" in out
+    Path("q.csv").write_text("x\n2024-01-05\n")
+    assert "2024-01-" in command("predict", "m.npz", "q.csv", "--explain").out.partition(",a,")[2]
+    Path("q.csv").write_text("x\n45296\n")
+    assert "number in a column of dates" in command("predict", "m.npz", "q.csv").err
+
+
+@pytest.mark.parametrize("form", ["{}%", "${},000.50", "-{} €"])
+def test_amounts_are_neither_categories_nor_ids(command, form):
+    assert "not a plain number" in trained_on(command, list(map(form.format, range(90)))).err
+
+
+def test_minus_is_a_value_beside_plus(command):
+    signs = ["-"] * 45 + ["+", ""] * 22 + ["+"]
+    assert strict_json(trained_on(command, signs, "--json").out)["accuracy"] == 1
+
+
+def test_a_sweep_can_be_kept(command):
+    summary = strict_json(trained_on(command, range(20, 110), "--keep", "x", "--json").out)
+    assert (summary["columns"], summary["accuracy"] > 0.9) == (["x"], True)
+
+
+def test_measurements_are_no_classes(command):
+    FRAME.assign(outcome=np.arange(90) % 30 / 4).to_csv("t.csv", index=False)
+    assert "measurements" in command(*TRAIN).err

@@ -147,3 +147,13 @@ def test_outputs_meet_their_own_images(command):
     for text in "label\na\nb\n", "a\nb\nc\nd\n":
         Path("o.csv").write_text(text)
         assert "rows for 3 patterns" in command("store", "n", "--outputs", "o.csv", "-o", "x").err
+
+
+def test_a_lower_margin_accepts_more(command):
+    Path("t.csv").write_text("x,y\n0,0\n10,0\n")
+    Path("q.csv").write_text("x,y\n4.5,0\n")
+    for margin, expected in ("0.5", None), ("0.05", "row 1"):
+        command("store", "t.csv", "-o", "m.npz", "--overwrite", "--margin", margin)
+        assert (
+            strict_json(command("recall", "m.npz", "q.csv", "--json").out)[0]["match"] == expected
+        )

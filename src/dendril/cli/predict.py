@@ -55,7 +55,8 @@ def predict(
     names = list(getattr(classifier, "feature_names_in_", ()))
     categories, has_header = classifier.categories_, notes.get("has_header") is not False
     given, used = records.rows_to_classify(table, names, categories, has_header)
-    X, header = records.features_of(given, used, categories), columns.names(given)
+    X = records.features_of(given, used, categories, classifier.date_columns_)
+    header = columns.names(given)
     _remark_on_unseen(X, categories, [header[at] for at in used])
 
     added = _results(classifier, X, explain)

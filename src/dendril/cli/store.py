@@ -31,6 +31,7 @@ def store(
     by_folder: Annotated[bool, Parameter(show_default=False)] = False,
     ids: Annotated[tuple[str, ...], Parameter(name="--id", show_default=False)] = (),
     size: str | None = None,
+    margin: float = 0.5,
     boxes: Annotated[bool, Parameter(show_default=False)] = False,
     overwrite: OverwriteFile = False,
     as_json: AsJson = False,
@@ -53,6 +54,8 @@ def store(
         A column of numbers that only names the table's rows.
     size
         Resize every image to this width and height, such as 64x48.
+    margin
+        The lead over its rivals that a match needs, from 0 to 1. A lower one accepts more.
     boxes
         Use the published memory, with the largest safe box around each pattern.
     """
@@ -71,7 +74,7 @@ def store(
     wanted = paired.values if paired else keys.outputs
     if by_folder:
         wanted = np.array([patterns.whole_path(file).parent.name for file in keys.files], object)
-    memory = DendriticMemory("box", alpha="each") if boxes else DendriticMemory()
+    memory = DendriticMemory("box", alpha="each") if boxes else DendriticMemory(margin=margin)
     try:
         memory.fit(keys.values, wanted)
     except ConflictError as error:

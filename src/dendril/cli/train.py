@@ -28,6 +28,7 @@ def train(
     target: str,
     out: Annotated[Path, Parameter(alias="-o")],
     ignore: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    keep: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     model: Literal["dendritic", "hyperbox"] = "dendritic",
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=1 << 32))] = 0,
     overwrite: OverwriteFile = False,
@@ -45,13 +46,15 @@ def train(
         The model's file, such as model.npz.
     ignore
         A column not to learn from. Repeat it for several.
+    keep
+        A column to learn from, though it looks like an ID. Repeat it for several.
     model
         Weighted city-block dendrites, or plain boxes.
     seed
         Chooses the folds, and where training starts.
     """
     refuse_replacing(out, overwrite, [table])
-    data = training_data(table, target, ignore)
+    data = training_data(table, target, ignore, keep)
     classifier: LatticeClassifier = DendriticClassifier(random_state=seed)
     if model == "hyperbox":
         classifier = HyperboxClassifier()
@@ -68,9 +71,8 @@ def train(
         rest = {"confusion": result.confusion.tolist(), "rules": rules, "remarks": data.remarks}
         print(json.dumps(summary | scores | rest, indent=2))
         return
-    headline = (
-        f"{table.name}: {len(data.X):,} rows, {len(data.names)} columns, {len(classes)} classes"
-    )
+    width = f"{len(data.names)} column{'s' * (len(data.names) > 1)}"
+    headline = f"{table.name}: {len(data.X):,} rows, {width}, {len(classes)} classes"
     print(*map(plain, [headline, *data.remarks]), "", sep="\n")
     _print_validation(result, classes)
     lines = rules.split("\n")
@@ -89,6 +91,8 @@ def _print_validation(result: Validation, classes: list[str]) -> None:
     if len(classes) > _MOST_CLASSES_SHOWN:
         print("The confusion table is too wide to print; --json has it.")
         return
-    names = list(map(short, classes))
-    counts = zip(names, result.confusion.tolist(), strict=True)
+    is_numbers = all(map(str.isdecimal, classes))  # then 10 comes after 9
+    order = sorted(range(len(classes)), key=lambda at: len(classes[at]) * is_numbers)
+    names = [short(classes[at]) for at in order]
+    counts = zip(names, result.confusion[np.ix_(order, order)].tolist(), strict=True)
     print_table([("true \\ predicted", *names), *((name, *map(str, row)) for name, row in counts)])

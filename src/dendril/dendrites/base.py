@@ -64,6 +64,11 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
         self._refuse_unfitted()
         return self._features.categories
 
+    @property
+    def date_columns_(self) -> list[int]:
+        """The places of the columns that held dates."""
+        return [at for at in range(len(self.categories_)) if at in self._features.dates]
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -121,17 +126,13 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator, ABC):
             )
         return cells
 
-    def _feature_names(self) -> list[str]:
-        self._refuse_unfitted()
-        return self._features.names(self._column_names())
-
     def _state(self) -> dict[str, Any]:
-        return {"classes": self.classes_, "categories": self._features.categories}
+        return {"classes": self.classes_, **self._features._asdict()}
 
     def _restore(self, state: State) -> None:
         """Afterwards the axes "classes" and "inputs", for the features, have their sizes."""
         self.classes_ = state.array("classes", "classes", object)
-        self._features = Features(state.values["categories"])
+        self._features = Features(state.values["categories"], tuple(state.values.get("dates", ())))
         if not all(each is None or are_texts(each) for each in self._features.categories):
             raise ValueError("its categories are not text")
         self.n_features_in_ = len(self._features.categories)

@@ -10,6 +10,7 @@ from dendril._typing import Array
 from dendril.dendrites.eliminated import EliminatedBoxes
 from dendril.dendrites.features import Features
 from dendril.dendrites.merged import MergedBoxes
+from dendril.dendrites.values import date_text
 
 
 class _Column(NamedTuple):
@@ -44,6 +45,7 @@ class BoxRules:
         self._columns = columns
         self._owners = sources + [sources[feature] for feature in boxes.space.marked]
         self._scales = boxes.space.scales.tolist()
+        self._is_date = [column in features.dates for column in sources]
         self._rules: dict[int, str] = {}
 
     def everything(self) -> str:
@@ -136,6 +138,8 @@ class BoxRules:
 
     def _number(self, value: float, feature: int) -> str:
         """Six figures, or more if the feature varies only far down among them."""
+        if self._is_date[feature]:
+            return date_text(value)
         size = abs(value) / self._scales[feature]
         digits = 5 + int(math.log10(min(size, 1e12) if size > 10 else 10))
         return f"{value + 0.0:.{digits}g}"

@@ -231,9 +231,8 @@ class DendriticClassifier(LatticeClassifier):
         return [np.concatenate(each) for each in zip(*parts, strict=True)]
 
     def _wording(self) -> Wording:
-        names = self._feature_names()
-        is_indicator = [value is not None for _, value in self._features.sources]
-        return Wording(self._dendrites, self._scaling, names, is_indicator)
+        self._refuse_unfitted()
+        return Wording(self._dendrites, self._scaling, self._features, self._column_names())
 
     def _outlines(self) -> list[tuple[int, Array]]:
         outlines = self._scaling.inverse(weighted.outlines(self._dendrites))

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 
 from dendril._typing import Array
-from dendril.dendrites.values import as_number, as_text, in_one_case
+from dendril.dendrites.values import as_number, as_text, in_one_case, is_date, is_missing
 from dendril.errors import InputError
 
 _MOST_CATEGORIES = 256
@@ -18,12 +19,16 @@ class Features(NamedTuple):
     """A value that is rare, or was never seen, counts as missing."""
 
     categories: list[list[str] | None]  # for each column; None if it holds numbers
+    dates: tuple[int, ...] = ()  # the columns whose numbers are days since 1970
 
     @classmethod
     def of(cls, X: Array) -> "Features":
         if X.dtype != object:
             return cls([None] * X.shape[1])
-        return cls([_categories(column) for column in X.T])
+        categories = [_categories(column) for column in X.T]
+        firsts = (next(filterfalse(is_missing, column), None) for column in X.T)
+        dates = (at for at, cell in enumerate(firsts) if categories[at] is None and is_date(cell))
+        return cls(categories, tuple(dates))
 
     @property
     def sources(self) -> list[tuple[int, str | None]]:

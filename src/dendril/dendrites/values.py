@@ -32,6 +32,21 @@ def as_number(cell: Any) -> float | None:
     return None if is_word else float(cell)
 
 
+def is_date(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.strip()[4:8:3] == "--" and as_number(cell) is not None
+    return isinstance(cell, date) and not is_missing(cell)
+
+
+def date_text(days: float) -> str:
+    """Undoes `as_number`, to the second. Midnight goes without saying."""
+    try:
+        moment = _EPOCH + timedelta(seconds=round(days * _DAY.total_seconds()))
+    except OverflowError:
+        return "the far past" if days < 0 else "the far future"
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
 def as_text(cell: Any) -> str:
     """Empty if it is missing. 2 and 2.0 are the same."""
     if is_missing(cell):

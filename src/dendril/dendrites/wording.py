@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from dendril._typing import Array
+from dendril.dendrites.features import Features
 from dendril.dendrites.scaling import MARK, Scaling
+from dendril.dendrites.values import date_text
 from dendril.kernels.dendrites import Dendrites
 
 _KEY = (
@@ -13,15 +15,19 @@ _KEY = (
     "as it leaves its best value: one at each end of the range shown."
 )
 _EXPLAINED = 4
+_MANY_DAYS = 10  # over which the time of day says nothing
 
 
 class Wording:
     def __init__(
-        self, dendrites: Dendrites, scaling: Scaling, names: list[str], is_indicator: list[bool]
+        self, dendrites: Dendrites, scaling: Scaling, features: Features, columns: list[str]
     ) -> None:
         self._dendrites, self._scaling = dendrites, scaling
-        self._names = names + [f"[{names[feature]} is missing]" for feature in scaling.marked]
-        self._is_indicator = is_indicator + [True] * len(scaling.marked)
+        names, sources = features.names(columns), features.sources
+        self._names = names + [f"[{columns[sources[at][0]]} is missing]" for at in scaling.marked]
+        self._is_indicator = [value is not None for _, value in sources]
+        self._is_indicator += [True] * len(scaling.marked)
+        self._is_date = [column in features.dates for column, _ in sources]
         self._no_and_yes = scaling(np.outer([0.0, 1.0], np.ones(len(names))))
         self._no_and_yes[1, len(names) :] = MARK
         self._best = scaling.inverse(dendrites.centres)
@@ -60,7 +66,9 @@ class Wording:
                 parts.append(name if inputs[i] == self._no_and_yes[1, i] else f"not {name}")
             else:
                 best = f" (best {self._number(k, i, self._best[k, i])})" if slopes[k, i] else ""
-                parts.append(f"{name} = {float(str(row[i])):.12g}{best}")
+                value = float(str(row[i]))
+                shown = date_text(value) if self._is_date[i] else f"{value:.12g}"
+                parts.append(f"{name} = {shown}{best}")
         return f"dendrite {k}" + (": " if parts else "") + ", ".join(parts)
 
     def _strongest(self, k: int) -> list[int]:
@@ -79,6 +87,8 @@ class Wording:
     def _number(self, k: int, i: int, value: float) -> str:
         """To a few hundredths of the feature's spread near the best value."""
         scale = max(self._widths[k, i], abs(value - self._best[k, i]) / 10) or abs(value) or 1
+        if self._is_date[i]:
+            return date_text(float(np.rint(value) if scale > _MANY_DAYS else value))
         if not 0 < scale / 2 < math.inf:
             return f"{value:.3g}"
         return f"{round(float(value), 1 - math.floor(math.log10(scale / 2))) + 0.0:.12g}"

@@ -65,7 +65,11 @@ def table_patterns(path: Path, targets: Sequence[str], ids: Sequence[str]) -> Pa
     used = [place for place in range(table.cells.shape[1]) if place not in left_out]
     if not used:
         raise InputError(f"{path} has no column of numbers to store")
-    values = table.numbers(used)
+    table.refuse(
+        table.is_text & np.isin(np.arange(table.cells.shape[1]), used),
+        "is not a number; correct it",
+    )
+    values = table.values[:, used]
     _refuse_missing(table, used + outputs)
     header = columns.names(table)
     named_by = ", ".join(repr(header[place]) for place in sorted(naming))

@@ -10,7 +10,7 @@ import numpy as np
 
 from dendril._typing import Array
 from dendril.dendrites.features import Features
-from dendril.dendrites.values import as_number, in_one_case
+from dendril.dendrites.values import as_number, in_one_case, is_date
 from dendril.errors import InputError
 from dendril.io import columns
 from dendril.io.table_dates import iso_dates
@@ -18,6 +18,9 @@ from dendril.io.tables import Table, read_table
 
 _FEWEST_COUNTED = 10  # rows, before a column that counts them is taken for an ID
 _MOST_CLASSES = 1000
+_FEW_VALUES = 12  # of a column of amounts, which can then serve as categories
+_FEW_GRADES = 24  # classes such as 0.5 and 1.5
+_AMOUNT = re.compile(r"[-+−(]*(?:[$€£¥₹]\s?[-−]?[\d.,' ]+|[\d.,' ]+\s?[%$€£¥₹])\)?")
 _WHOLE = re.compile(r"(?<=\d)[.,]0+$")
 
 Categories: TypeAlias = Sequence[list[str] | None]
@@ -31,8 +34,10 @@ class Training(NamedTuple):
     remarks: list[str]
 
 
-def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
-    """Every other column is used, except those that only name the rows."""
+def training_data(
+    path: Path, target: str, ignored: Sequence[str], kept: Sequence[str] = ()
+) -> Training:
+    """Every other column is used, except those that only name the rows and are not `kept`."""
     table = read_table(path, has_header=False)
     # Among words alone a header cannot be told, so a column's number says that there is none.
     if not (target.isdecimal() and target not in table.cells[0] and table.is_text.all()):
@@ -42,15 +47,19 @@ def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
     has_text = [
         at for at in np.flatnonzero(table.is_text.any(axis=0)).tolist() if at not in unwanted
     ]
-    table = _with_iso_dates(table, sorted({*has_text} - {*columns.id_columns(table)}))
+    keeping = {*columns.find_columns(table, kept)}
+    headed_ids = {*columns.id_columns(table)} - keeping
+    _refuse_amounts(table, sorted({*has_text} - headed_ids))
+    table = _with_iso_dates(table, sorted({*has_text} - headed_ids))
     written = np.where(
         table.is_text[:, has_text], table.cells[:, has_text], table.values[:, has_text]
     )
     kinds = Features.of(written).categories
     texts = {at for at, values in zip(has_text, kinds, strict=True) if values is not None}
-    ids = {*columns.id_columns(table), *(at for at in texts if columns.is_unique(table, at))}
+    ids = {*headed_ids, *(at for at in texts if columns.is_unique(table, at))}
     if len(table.cells) >= _FEWEST_COUNTED:
         ids |= {*np.flatnonzero((np.diff(table.values, axis=0) == 1).all(axis=0)).tolist()}
+    ids -= keeping
     left_out = unwanted | ids
     used = [at for at in range(len(header)) if at not in left_out]
     if not used:
@@ -59,7 +68,8 @@ def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
 
     labels, id_names = _labels(table, place), [header[at] for at in sorted(ids - unwanted)]
     has_label = labels != ""
-    remarks = [f"Left out as IDs: {', '.join(map(repr, id_names))}"] if id_names else []
+    listed = ", ".join(map(repr, id_names))
+    remarks = [f"Left out as IDs: {listed}; --keep uses one anyway"] if id_names else []
     if not has_label.all():
         line = table.lines[has_label.argmin()]
         remarks.append(
@@ -76,7 +86,8 @@ def training_data(path: Path, target: str, ignored: Sequence[str]) -> Training:
         )
     labels = merged
     _refuse_odd_classes(table, place, sorted({*labels[has_label]}))
-    X = features_of(table, used, [[] if at in texts else None for at in used])[has_label]
+    signs = [["-"] * ("+" in table.cells[:, at]) if at in texts else None for at in used]
+    X = features_of(table, used, signs)[has_label]
     names = [header[at] for at in used]
     return Training(X, labels[has_label], names, bool(table.header), remarks)
 
@@ -105,8 +116,13 @@ def rows_to_classify(
     return table, used
 
 
-def features_of(table: Table, places: list[int], categories: Categories) -> Array:
-    """Floats, or objects if any column is text. What is missing is NaN."""
+def features_of(
+    table: Table, places: list[int], categories: Categories, dates: Sequence[int] = ()
+) -> Array:
+    """Floats, or objects if any column holds text or dates. What is missing is NaN.
+
+    `dates` index those of `places` that must hold dates.
+    """
     is_numeric = np.zeros(table.cells.shape[1], bool)
     is_numeric[places] = [values is None for values in categories]
     table = _with_iso_dates(table, np.flatnonzero(is_numeric & table.is_text.any(axis=0)).tolist())
@@ -114,9 +130,17 @@ def features_of(table: Table, places: list[int], categories: Categories) -> Arra
     values[is_spelled] = [as_number(cell) for cell in table.cells[is_spelled]]  # dates and truths
     table.refuse(is_spelled & np.isnan(values), "is not a number; correct it, or leave it empty")
     table.refuse(np.isinf(values) & is_numeric, "is infinite; correct it, or leave it empty")
-    if is_numeric[places].all():
+
+    is_dated = is_spelled.copy()
+    is_dated[is_spelled] = list(map(is_date, table.cells[is_spelled]))
+    has_dates = is_dated.any(axis=0) | np.isin(
+        np.arange(len(is_numeric)), [places[at] for at in dates]
+    )
+    is_stray = has_dates & ~is_dated & ~np.isnan(values)  # a spreadsheet counts days from 1900
+    table.refuse(is_stray, "is a number in a column of dates; write it as in 2024-01-13")
+    if is_numeric[places].all() and not has_dates.any():
         return values[:, places]
-    X = values[:, places].astype(object)
+    X = np.where(is_dated[:, places], table.cells[:, places], values[:, places])
     for column, (place, known) in enumerate(zip(places, categories, strict=True)):
         if known is not None:
             cells = table.cells[:, place]
@@ -151,6 +175,17 @@ def _with_iso_dates(table: Table, places: list[int]) -> Table:
     return replace(table, cells=cells)
 
 
+def _refuse_amounts(table: Table, places: list[int]) -> None:
+    """As categories they would lose their order, and 12% could be meant as 12 or as 0.12."""
+    for place in places:
+        words = {*table.cells[table.is_text[:, place], place]}
+        if len(words) > _FEW_VALUES and all(map(_AMOUNT.fullmatch, words)):
+            is_faulty = table.is_text & (np.arange(table.cells.shape[1]) == place)
+            table.refuse(
+                is_faulty, "is not a plain number; remove the sign, or --ignore the column"
+            )
+
+
 def _is_a_row(cells: Sequence[str], categories: Categories) -> bool:
     return len(cells) == len(categories) and all(
         as_number(cell) is not None if values is None else cell in values
@@ -163,6 +198,15 @@ def _refuse_odd_classes(table: Table, place: int, classes: list[str]) -> None:
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no labels"
         raise InputError(f"{name} holds {found}; a classifier needs two classes")
+    values = table.values[:, place]
+    if (
+        len(classes) > _FEW_GRADES
+        and not table.is_text[:, place].any()
+        and (values[np.isfinite(values)] % 1).any()
+    ):
+        raise InputError(
+            f"{name} holds measurements, so it is no list of classes; group its values"
+        )
     if len(classes) > min(_MOST_CLASSES, max(len(table.cells) // 2, 10)):
         raise InputError(
             f"{name} has {len(classes):,} values in {len(table.cells):,} rows, so it is no list of "
