@@ -3,6 +3,7 @@
 Each stands beside its plain formula in NumPy or SciPy, which does no checking.
 """
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from benchmarks.harness import Call, Figure, best_seconds, peak_bytes
 from dendril._typing import Array
 
 _ROWS = 3000
+_WARMING = 1.0  # seconds
 
 
 def figures() -> Iterator[Figure]:
@@ -25,7 +27,9 @@ def figures() -> Iterator[Figure]:
 
 
 def _figures(name: str, ours: Call, plain: Call, many: Array) -> Iterator[Figure]:
-    ratios = {}
+    ratios, warm = {}, time.perf_counter() + _WARMING
+    while time.perf_counter() < warm:  # light work loads its kernel only after many calls
+        ours(many)
     for form, X in _forms(many):
         ours(X)  # loads the kernels
         few = X[:_ROWS] if form != "Fortran" else np.asfortranarray(X[:_ROWS])

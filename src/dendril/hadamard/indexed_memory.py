@@ -63,8 +63,10 @@ class IndexedMemory(BaseEstimator):
         return self.outputs_[self.indexer_._compared(probes, self._best)]
 
     def _best(self, similarities: Array, probes: Array) -> Array:
-        is_best = similarities == similarities.max(axis=1, keepdims=True)
-        best = is_best.argmax(axis=1)
+        best = similarities.argmax(axis=1)
+        is_best = similarities == similarities[np.arange(len(best)), best, None]
+        if np.count_nonzero(is_best) == len(best):
+            return best
         for at in np.flatnonzero(np.count_nonzero(is_best, axis=1) > 1):
             tied = np.flatnonzero(is_best[at])
             with np.errstate(over="ignore"):
