@@ -60,7 +60,7 @@ def mutated(data):
         else:
             key = list(arrays)[target % len(arrays)]
             with (
-                suppress(ValueError, TypeError, IndexError, OverflowError),
+                suppress(ValueError, TypeError, IndexError, OverflowError, RuntimeError),
                 np.errstate(all="ignore"),
             ):
                 arrays[key] = _changed(arrays[key].copy(), kind % 8, first, second)

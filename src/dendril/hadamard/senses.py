@@ -75,6 +75,8 @@ class Senses:
 
     @classmethod
     def restored(cls, state: State) -> "Senses":
+        if not state.array("cell_cells", "lines pooled", np.int64).size:
+            raise ValueError("its lines have no cells")
         return cls(
             state.indices("cell_features", "cells", into="features"),
             state.array("cell_levels", "cells"),
