@@ -30,3 +30,12 @@ def test_missing_entries(route, length):
     with forced(route):
         found = distances.city_block(A, B.astype(np.uint8), skips_nan=True)
     assert found.tolist() == [[naive.city_block(x, y) for y in B] for x in A]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+@pytest.mark.parametrize("columns", [128, 301])
+def test_short_rows_in_many_strips(dtype, columns):
+    A, B = np.split(np.random.default_rng(0).integers(256, size=(columns + 5, 11)), [5])
+    with forced("compiled"):
+        found = distances.city_block(A.astype(dtype), B.astype(dtype))
+    np.testing.assert_array_equal(found, cdist(A, B, "cityblock"))

@@ -7,34 +7,35 @@ import numpy as np
 
 from dendril._typing import Array, DType
 from dendril.kernels.compiled.cache import array_type, compile_kernel
-from dendril.kernels.compiled.row_sums import distance_tile
+from dendril.kernels.compiled.row_sums import STRIP_VECTORS, distance_tile, strip_distances
+from dendril.kernels.compiled.target import target
 from dendril.kernels.loading import Kernel
 
 _SIDE = 3  # nine sums and their operands fill 16 registers
-_STRIP = 128
 
 
 def build(a: DType, b: DType, skips_nan: bool, is_short: bool) -> Kernel:
     result = np.dtype(np.int32) if a == np.uint8 else a
     real = np.promote_types(a, np.float32).name  # exact for a few bytes
+    full = STRIP_VECTORS * target().vector_bytes // np.dtype(real).itemsize
 
     def across(A: Array, B: Array, D: Array) -> None:
-        strip, sums = np.empty((B.shape[1], _STRIP), real), np.empty(_STRIP, real)
-        for first in range(0, len(B), _STRIP):
-            width = min(_STRIP, len(B) - first)
-            for j in range(width):
-                for k in range(B.shape[1]):
+        length, left = A.shape[1], A.astype(real)
+        strip, last = np.zeros((length, full), real), np.empty(full, D.dtype)
+        top, columns = np.int64(left.ctypes.data), np.int64(strip.ctypes.data)
+        for first in range(0, len(B), full):
+            width = min(full, len(B) - first)
+            for k in range(length):
+                for j in range(width):
                     strip[k, j] = B[np.uint64(first + j), k]
             for i in range(len(A)):
-                for j in range(width):
-                    sums[j] = 0
-                for k in range(A.shape[1]):
-                    x = sums.dtype.type(A[i, k])
-                    if x == x or not skips_nan:
-                        for j in range(width):
-                            sums[j] += abs(strip[k, j] - x)
-                for j in range(width):
-                    D[i, np.uint64(first + j)] = sums[j]
+                inside = np.int64(D.ctypes.data) + i * D.strides[0] + first * D.itemsize
+                out = inside if width == full else np.int64(last.ctypes.data)
+                strip_distances(
+                    skips_nan, left, D, (top + i * left.strides[0], columns, out), length
+                )
+                for j in range(width % full):
+                    D[i, np.uint64(first + j)] = last[j]
 
     def along(A: Array, B: Array, D: Array) -> None:
         (rows, columns), length = D.shape, A.shape[1]

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 from dendril.kernels.compiled.target import target
 from dendril.kernels.compiled.vectors import I64, Value, Vectors
 
+STRIP_VECTORS = 8  # their sums and two operands fit 16 registers
 _BYTE_SUMS = {16: "sse2.psad.bw", 32: "avx2.psad.bw", 64: "avx512.psad.bw.512"}
 
 _Terms = Callable[[Vectors, Vectors, Callable[[Value, str], Value]], list[Value]]
@@ -84,6 +85,37 @@ def distance_tile(_: Any, skips_nan: Any, A: Any, B: Any, xs: Any, ys: Any, leng
         return context.make_tuple(builder, result, totals)
 
     return result(skips_nan, A, B, xs, ys, types.int64), generate
+
+
+@intrinsic(prefer_literal=True)
+def strip_distances(
+    _: Any, skips_nan: Any, strip: Any, out: Any, addresses: Any, length: Any
+) -> Any:
+    """From one row to each column of a strip that is `STRIP_VECTORS` wide.
+
+    The addresses are those of the row, which has the strip's dtype, the strip and the results.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
+        emit = Vectors(builder, strip.dtype.name)
+        written = Vectors(builder, out.dtype.name, emit.lanes)
+        row, columns, results = cgutils.unpack_tuple(builder, arguments[3])
+        starts = range(0, STRIP_VECTORS * emit.lanes, emit.lanes)
+        totals = [cgutils.alloca_once_value(builder, emit.constant(0)) for _ in starts]
+        emit.add_by_fma()
+        with cgutils.for_range(builder, arguments[4]) as loop:
+            offset = builder.mul(loop.index, I64(emit.dtype.itemsize))
+            x = emit.load_splat(builder.add(row, offset), emit.dtype.name)
+            line = builder.add(columns, builder.mul(offset, I64(starts.stop)))
+            for start, total in zip(starts, totals, strict=True):
+                gaps = _gaps(emit, emit, x, emit.load(line, start), skips_nan.literal_value)
+                builder.store(emit.add(gaps, builder.load(total)), total)
+        for start, total in zip(starts, map(builder.load, totals), strict=True):
+            sums = total if written.is_float else builder.fptosi(total, written.type)
+            written.store(sums, results, start)
+        return context.get_dummy_value()
+
+    return types.void(skips_nan, strip, out, addresses, types.int64), generate
 
 
 @intrinsic
