@@ -48,7 +48,7 @@ def figures() -> Iterator[Figure]:
             (first,) = best_seconds(run, rounds=1)
             loaded = _python("-c", _LOADED, *words, NUMBA_CACHE_DIR=cache).stderr.split()
             script = _IMPORT.format([name for name in loaded if not name.startswith("dendril")])
-            later, imports = best_seconds(run, partial(_python, "-c", script))
+            later, imports = best_seconds(run, partial(_python, "-c", script), rounds=15)
             detail = f"{later:.2f} s against {imports:.2f} s; {first:.1f} s on its first run"
             target = ("<=", 1.5) if words[0] == "unmix" else ("", 0)
             yield Figure(f"dendril {work}, over its imports", later / imports, "×", *target, detail)
