@@ -249,3 +249,9 @@ def test_fill_in_one_detector_is_found_over_water(cube):
     cube[:, :20] = 0.02 + np.random.default_rng(0).normal(0, 5e-4, (ROWS, 20, 100))
     cube[:, :6, 60:] = 0
     assert_masks(unmix(cube), np.s_[:, :6])
+
+
+@pytest.mark.parametrize("bands", [3, 20])
+def test_a_negative_peak_of_a_simulation_is_no_fill(bands):
+    spectra = np.eye(3, bands) * [[-5], [1], [1]]
+    assert_masks(unmix(spectra[np.arange(900).reshape(30, 30) % 3], 3, axes="y,x,band"))

@@ -11,7 +11,7 @@ _LEAST_RUN = 8  # bands
 _LEAST_PIXELS = 4
 _AGREEMENT = 0.9  # of the runs; those of dark pixels that were clipped at 0 end anywhere
 _STEP = 0.1  # of the scene's bright values, from which a spectrum must drop to 0
-_FAR_ABOVE = 1000  # times the data's range; anything less may be saturation
+_ABSURD = 1000  # times the data's range; a high value within that may be saturation
 
 
 class PartialFill(NamedTuple):
@@ -40,22 +40,23 @@ def partial_fill(spectra: Array, extremes: Array, bands: Array, is_noisy: bool) 
     if not spectra.size:
         return PartialFill(extremes.ravel()[:0])
     ends = np.array([extremes.min(), extremes.max()])
-    marks = ends[[_is_mark(end, spectra, extremes) for end in ends]]
-    if len(marks) or not is_noisy:  # without noise, a material may well be 0 in many bands
+    is_measured = is_noisy and len(bands) >= _LEAST_RUN  # a simulation may repeat any value
+    marks = ends[[_is_mark(end, spectra, extremes, is_measured) for end in ends]]
+    if len(marks) or not is_measured:
         return PartialFill(marks)
     runs = bands[: _zero_run(spectra)], bands[::-1][: _zero_run(spectra[:, ::-1])]
     return PartialFill(marks, tuple(filter(len, runs)))
 
 
-def _is_mark(end: np.generic, spectra: Array, extremes: Array) -> bool:
+def _is_mark(end: np.generic, spectra: Array, extremes: Array, is_measured: bool) -> bool:
     """Whether this least or greatest value comes again, and lies far from all others."""
     if max(np.count_nonzero(extremes == end), np.count_nonzero(spectra == end)) < 2:
         return False
     others = np.r_[spectra[spectra != end], extremes[extremes != end]].astype(float)
     low, high = others.min(), others.max()
-    if end > high:
-        return bool(low < high and (float(end) - high) / _FAR_ABOVE > high - low)
-    return bool(float(end) < min(0, 2 * low) - (np.quantile(others, 0.95) - low) / 2 and low < high)
+    is_absurd = max(float(end) - high, low - float(end)) / _ABSURD > high - low
+    is_below = float(end) < min(0, 2 * low) - (np.quantile(others, 0.95) - low) / 2
+    return bool(low < high and (is_absurd or (is_below and is_measured)))
 
 
 def _zero_run(spectra: Array) -> int:
