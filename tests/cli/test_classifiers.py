@@ -155,3 +155,9 @@ def test_a_sweep_can_be_kept(command):
 def test_measurements_are_no_classes(command):
     FRAME.assign(outcome=np.arange(90) % 30 / 4).to_csv("t.csv", index=False)
     assert "measurements" in command(*TRAIN).err
+
+
+def test_a_row_with_no_value_is_named(command):
+    command(*TRAIN)
+    Path("q.csv").write_text("dose,ward\n1,north\n-,-\n")
+    assert "a guess: 1, from line 3" in command("predict", "m.npz", "q.csv").err

@@ -58,6 +58,9 @@ def predict(
     X = records.features_of(given, used, categories, classifier.date_columns_)
     header = columns.names(given)
     _remark_on_unseen(X, categories, [header[at] for at in used])
+    if (is_blank := (X != X).all(axis=1)).any():
+        line = given.lines[is_blank.argmax()]
+        remark(f"Rows with no value, whose class is a guess: {is_blank.sum():,}, from line {line}")
 
     added = _results(classifier, X, explain)
     header = _distinct([*header, *added])
