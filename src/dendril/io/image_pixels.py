@@ -69,7 +69,7 @@ def _deep(image: Image.Image, is_signed: bool, changes: list[str]) -> Array:
         pixels = np.rint(pixels * (_WHITE / 4095))
     if tags.get(Tag.PhotometricInterpretation) == 0:  # zero is white
         pixels = _WHITE - pixels
-    if (is_clear := pixels == image.info.get("transparency", -1)).any():
+    if (is_clear := pixels == image.info.get("transparency", np.nan)).any():
         changes.append(_ON_WHITE)
     return np.where(is_clear, _WHITE, pixels).astype(np.uint16)
 
