@@ -7,6 +7,7 @@ from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
+import numpy.ma  # noqa: F401 (or a kernel's first call would, and a fork meanwhile would hang)
 from numba import config, from_dtype, njit, types
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
