@@ -24,7 +24,7 @@ def test_arrays_and_cubes():
     [None, {}, [[1], [1, 2]], VALUES[0, 0], VALUES[None], VALUES[:0], VALUES[..., :0], VALUES * 1j],
 )
 def test_what_is_no_scene(source):
-    assert any(cause in refusal(source) for cause in ("real numbers", "array of numbers"))
+    assert any(cause in refusal(source) for cause in ("real numbers", "rectangular", "not of type"))
 
 
 @pytest.mark.parametrize(

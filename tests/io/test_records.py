@@ -30,7 +30,7 @@ def test_dates_are_days_since_1970_in_any_spelling(saved, form):
     expected = (moments - pd.Timestamp(0)) / pd.Timedelta(days=1)
     assert_array_equal([*map(as_number, records.training_data(path, "kind", ()).X[:, 1])], expected)
     table, used = records.rows_to_classify(path, ["day"], [None], True)
-    assert_array_equal([*map(as_number, records.features_of(table, used, [None])[:, 0])], expected)
+    assert_array_equal(records.features_of(table, used, [None])[:, 0], expected)
     assert table.cells[0, 2] == DAYS[0].strftime(form)
 
 

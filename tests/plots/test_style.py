@@ -46,7 +46,7 @@ def test_materials_have_their_own_colours():
 def test_a_dull_band_does_not_tint_the_false_colours():
     grass, roof = [0.4, 0.05, 0.08], [0.6, 0.5, 0.08]
     preview = np.array([[grass] * 9 + [roof, [np.nan] * 3]] * 10)
-    colours = style.false_colours(preview[..., :3])
+    colours = style.false_colours(preview)
     assert colours[0, 0].argmax() == 0
     assert_array_equal(style.opaque(colours)[0, -2:, 3], [1, 0])
 

@@ -171,7 +171,7 @@ def _unpickled(_inner: list[Neuron], parts: tuple[Any, ...]) -> Neuron:
 
 
 def _grafts(neuron: Neuron, sign: int) -> Iterable[Dendrite]:
-    """Dendrites whose least is sign · τ, for the other response. An interneuron comes last."""
+    """Dendrites whose least is sign · τ, if sign is not its response. Interneurons come last."""
     dendrites = neuron.dendrites
     if len(dendrites) == 1:
         return [Dendrite(dendrites[0].synapses, -dendrites[0].response)]

@@ -34,7 +34,7 @@ def as_number(cell: Any) -> float | None:
 
 def is_date(cell: Any) -> bool:
     if isinstance(cell, str):
-        return cell.strip()[4:8:3] == "--" and as_number(cell) is not None
+        return _has_iso_dashes(cell.strip()) and as_number(cell) is not None
     return isinstance(cell, date) and not is_missing(cell)
 
 
@@ -65,11 +65,14 @@ def in_one_case(texts: list[str]) -> list[str]:
     return [spellings.get(text, text) for text in texts]
 
 
+def _has_iso_dashes(text: str) -> bool:
+    return text[4:5] == text[7:8] == "-"
+
+
 def _parsed(text: str) -> float | None:
     if "_" in text:  # Python would read the label 1_2 as 12
         return None
     try:
-        is_date = text[4:5] == text[7:8] == "-"
-        return as_number(datetime.fromisoformat(text)) if is_date else float(text)
+        return as_number(datetime.fromisoformat(text)) if _has_iso_dashes(text) else float(text)
     except (ValueError, OverflowError):
         return _TRUTHS.get(text.casefold())

@@ -65,10 +65,7 @@ def table_patterns(path: Path, targets: Sequence[str], ids: Sequence[str]) -> Pa
     used = [place for place in range(table.cells.shape[1]) if place not in left_out]
     if not used:
         raise InputError(f"{path} has no column of numbers to store")
-    table.refuse(
-        table.is_text & np.isin(np.arange(table.cells.shape[1]), used),
-        "is not a number; correct it",
-    )
+    table.refuse(table.is_text & table.is_among(used), "is not a number; correct it")
     values = table.values[:, used]
     _refuse_missing(table, used + outputs)
     header = columns.names(table)
@@ -80,7 +77,7 @@ def table_patterns(path: Path, targets: Sequence[str], ids: Sequence[str]) -> Pa
         [f"Rows are named by {named_by}, which is no part of a pattern"] if naming else [],
         [header[place] for place in used] if table.header else None,
         _cells(table, outputs) if outputs else None,
-        np.isin(np.arange(len(header)), used),
+        table.is_among(used),
     )
 
 
@@ -179,8 +176,7 @@ def _cells(table: Table, places: list[int]) -> Array:
 
 
 def _refuse_missing(table: Table, places: list[int]) -> None:
-    is_used = np.isin(np.arange(table.cells.shape[1]), places)
-    is_missing = ~np.isfinite(table.values) & ~table.is_text & is_used
+    is_missing = ~np.isfinite(table.values) & ~table.is_text & table.is_among(places)
     table.refuse(is_missing, "is missing or infinite; only a probe may lack values")
 
 

@@ -49,8 +49,9 @@ def training_data(
     ]
     keeping = {*columns.find_columns(table, kept)}
     headed_ids = {*columns.id_columns(table)} - keeping
-    _refuse_amounts(table, sorted({*has_text} - headed_ids))
-    table = _with_iso_dates(table, sorted({*has_text} - headed_ids))
+    worded = sorted({*has_text} - headed_ids)
+    _refuse_amounts(table, worded)
+    table = _with_iso_dates(table, worded)
     written = np.where(
         table.is_text[:, has_text], table.cells[:, has_text], table.values[:, has_text]
     )
@@ -87,7 +88,7 @@ def training_data(
     labels = merged
     _refuse_odd_classes(table, place, sorted({*labels[has_label]}))
     signs = [["-"] * ("+" in table.cells[:, at]) if at in texts else None for at in used]
-    X = features_of(table, used, signs)[has_label]
+    X = features_of(table, used, signs, spells_dates=True)[has_label]
     names = [header[at] for at in used]
     return Training(X, labels[has_label], names, bool(table.header), remarks)
 
@@ -117,11 +118,17 @@ def rows_to_classify(
 
 
 def features_of(
-    table: Table, places: list[int], categories: Categories, dates: Sequence[int] = ()
+    table: Table,
+    places: list[int],
+    categories: Categories,
+    dates: Sequence[int] = (),
+    *,
+    spells_dates: bool = False,
 ) -> Array:
-    """Floats, or objects if any column holds text or dates. What is missing is NaN.
+    """Floats, or objects if any column is text. What is missing is NaN.
 
-    `dates` index those of `places` that must hold dates.
+    `dates` index those of `places` that must hold dates. `spells_dates` leaves dates as text, by
+    which a fit knows them; a fitted model would only parse them again.
     """
     is_numeric = np.zeros(table.cells.shape[1], bool)
     is_numeric[places] = [values is None for values in categories]
@@ -133,12 +140,11 @@ def features_of(
 
     is_dated = is_spelled.copy()
     is_dated[is_spelled] = list(map(is_date, table.cells[is_spelled]))
-    has_dates = is_dated.any(axis=0) | np.isin(
-        np.arange(len(is_numeric)), [places[at] for at in dates]
-    )
+    has_dates = is_dated.any(axis=0) | table.is_among([places[at] for at in dates])
     is_stray = has_dates & ~is_dated & ~np.isnan(values)  # a spreadsheet counts days from 1900
     table.refuse(is_stray, "is a number in a column of dates; write it as in 2024-01-13")
-    if is_numeric[places].all() and not has_dates.any():
+    is_dated &= spells_dates
+    if is_numeric[places].all() and not is_dated.any():
         return values[:, places]
     X = np.where(is_dated[:, places], table.cells[:, places], values[:, places])
     for column, (place, known) in enumerate(zip(places, categories, strict=True)):
@@ -180,7 +186,7 @@ def _refuse_amounts(table: Table, places: list[int]) -> None:
     for place in places:
         words = {*table.cells[table.is_text[:, place], place]}
         if len(words) > _FEW_VALUES and all(map(_AMOUNT.fullmatch, words)):
-            is_faulty = table.is_text & (np.arange(table.cells.shape[1]) == place)
+            is_faulty = table.is_text & table.is_among([place])
             table.refuse(
                 is_faulty, "is not a plain number; remove the sign, or --ignore the column"
             )

@@ -46,10 +46,15 @@ class Table:
 
     def numbers(self, columns: Sequence[int] | Array | slice = slice(None)) -> Array:
         """Those columns' values, with NaN where one is missing. Text there is an error."""
-        is_wanted = np.zeros(self.cells.shape[1], bool)
-        is_wanted[columns] = True
-        self.refuse(self.is_text & is_wanted, "is not a number; correct it, or leave it empty")
+        complaint = "is not a number; correct it, or leave it empty"
+        self.refuse(self.is_text & self.is_among(columns), complaint)
         return self.values[:, columns]
+
+    def is_among(self, columns: Sequence[int] | Array | slice) -> Array:
+        """A bool for each column."""
+        is_chosen = np.zeros(self.cells.shape[1], bool)
+        is_chosen[columns] = True
+        return is_chosen
 
     def refuse(self, is_faulty: Array, complaint: str) -> None:
         """Raise an error that quotes the first faulty cell and gives its place, if there is one."""
