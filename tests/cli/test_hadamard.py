@@ -85,6 +85,7 @@ def test_noise_spoils_arithmetic_and_spare_arrays_mend_it(command):
         ("tolerance 11 --trials 999999999", "trials"),
         ("calculate add 1", "two numbers"),
         ("calculate add 70 7 --moduli 7,11", "from 0 to 76"),
+        ("calculate add 1 2 --spare 19,23", "a spare modulus must be above 31, not 19"),
         ("calculate add 1 2 --moduli 15,35", "share the factor 5"),
         ("calculate add 1 2 --moduli seven", "commas"),
         ("calculate add 1 2 --modulo 7 --base 10", "only one"),

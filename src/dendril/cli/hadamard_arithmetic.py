@@ -101,8 +101,6 @@ def calculate(
         circuit = hadamard.PlaceValueCalculator(base, arrays, noise, decoding)
     else:
         main, extra = _sizes(_MODULI if moduli is None else moduli), _sizes(spare or "")
-        if extra and main and min(extra) <= max(main):
-            raise InputError(f"each --spare must be above the largest of --moduli, {max(main)}")
         circuit = hadamard.Calculator(map(built, main), map(built, extra), noise, decoding)
         if max(exact, *numbers) >= circuit.size:
             most = shown_number(circuit.size - 1)

@@ -41,11 +41,11 @@ class ResidueSystem:
         self.moduli = main + self.spare
         whole_number(len(main), "the number of moduli", 1)
         whole_number(len(self.moduli), "the number of moduli", 1, MOST_MODULI)
+        if self.spare and min(self.spare) < max(main):
+            raise InputError(f"a spare modulus must be above {max(main)}, not {min(self.spare)}")
         if math.lcm(*self.moduli) != math.prod(self.moduli):
             a, b = next(p for p in itertools.combinations(self.moduli, 2) if math.gcd(*p) > 1)
             raise InputError(f"the moduli {a} and {b} share the factor {math.gcd(a, b)}")
-        if self.spare and min(self.spare) < max(main):
-            raise InputError(f"a spare modulus must be above {max(main)}, not {min(self.spare)}")
         self.size, self._main, self._column = math.prod(main), main, np.array(self.moduli)
 
     def encode(self, integers: ArrayLike) -> Array:
