@@ -56,6 +56,7 @@ def store(
         Resize every image to this width and height, such as 64x48.
     margin
         The lead over its rivals that a match needs, from 0 to 1. A lower one accepts more.
+        Boxes do not use it.
     boxes
         Use the published memory, with the largest safe box around each pattern.
     """
